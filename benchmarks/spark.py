@@ -30,7 +30,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.spark import spark
 
 import tablebayes as tb
-from tablebayes.sources.spark.passes import Pass, holds_rows
+from tablebayes.io.spark.passes import Pass, holds_rows
+from tablebayes.scoring.batch import Scorer
 
 NUMBERS, TEXTS = [f"x{at}" for at in range(12)], [f"t{at}" for at in range(8)]
 FILE_ROWS, WARM_UP_ROWS, HELD_OUT_ROWS = 500_000, 100_000, 200_000
@@ -108,7 +109,7 @@ def print_sizes(frame: DataFrame) -> None:
     with patch.object(Pass, "over", measured):
         model = tb.fit(frame, "y")
         model.evaluate(frame, cv=0)
-    print(f"\nTo predict, {len(pickle.dumps(model.scorer)):,} bytes go out.")
+    print(f"\nTo predict, {len(pickle.dumps(Scorer(model.state))):,} bytes go out.")
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.databases import database
 
 import tablebayes as tb
-from tablebayes.use.export.sql import to_sql, to_sql_tables
+from tablebayes.export.sql import to_sql, to_sql_tables
 
 NUMBERS, TEXTS, CATEGORIES = 15, 5, 12
 TRAINING_ROWS, CHECKED_ROWS = 50_000, 1_000

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from hypothesis import settings
 
-from tablebayes.doors.cli.app import run
+from tablebayes.cli.app import run
 
 # The first example of a test may have to wait for the compiler.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from tablebayes.api.evaluation import Evaluation
+from tablebayes.api.library import fit, from_tables, load, merge
+from tablebayes.api.model import Model
 from tablebayes.base.errors import TableBayesError, TableBayesWarning
-from tablebayes.doors.library import fit, from_tables, load, merge
-from tablebayes.doors.model import Model
-from tablebayes.sources.open import read
-from tablebayes.use.evaluate.evaluation import Evaluation
+from tablebayes.io.open import read
 
 if TYPE_CHECKING:
-    from tablebayes.doors.estimator import NaiveBayesClassifier
+    from tablebayes.api.estimator import NaiveBayesClassifier
 
 __all__ = [
     "Evaluation",
@@ -27,7 +27,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name == "NaiveBayesClassifier":  # scikit-learn takes a second to import
-        from tablebayes.doors.estimator import NaiveBayesClassifier
+        from tablebayes.api.estimator import NaiveBayesClassifier
 
         return NaiveBayesClassifier
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,8 +7,8 @@ from support import oracle
 from support.tables import assert_same_tables, classic, customers
 
 import tablebayes as tb
-from tablebayes.learn import sample
-from tablebayes.sources import memory
+from tablebayes.io import memory
+from tablebayes.training import sample
 
 SCHEMA = {"x": pl.Float64, "c": pl.String, "y": pl.String, "n": pl.Int64}
 batches = st.lists(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.tables import customers
 
 import tablebayes as tb
-from tablebayes.use.editing.csv import write_csv_tables
+from tablebayes.editing.csv import write_csv_tables
 
 pytestmark = pytest.mark.filterwarnings("error::tablebayes.TableBayesWarning")
 

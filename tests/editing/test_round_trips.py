@@ -6,8 +6,8 @@ import pytest
 from support.random_models import AWKWARD_NAMES, random_model
 
 import tablebayes as tb
+from tablebayes.editing.csv import write_csv_tables
 from tablebayes.model.file import to_json
-from tablebayes.use.editing.csv import write_csv_tables
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 

@@ -7,8 +7,8 @@ import pytest
 from editing.awkward import awkward_model
 
 import tablebayes as tb
+from tablebayes.excel import layout
 from tablebayes.model.file import to_json
-from tablebayes.use.editing.workbook import layout
 
 # On Features, rows 2 to 5 are colour (A blue, A red, B blue, B red), and rows 6 to 11 are age (three groups a class).
 PEOPLE = pl.DataFrame(

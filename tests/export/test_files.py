@@ -116,5 +116,5 @@ def test_a_format_refuses_what_it_cannot_express(tmp_path, model, write, cause):
 
 
 def test_the_command_line_starts_without_the_export_libraries():
-    check = "import sys, tablebayes.doors.cli.app; assert not {'sqlglot', 'onnx'} & set(sys.modules)"
+    check = "import sys, tablebayes.cli.app; assert not {'sqlglot', 'onnx'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -14,9 +14,9 @@ from support.random_models import feature_of, model_of, random_model, random_row
 
 from tablebayes import TableBayesError, fit
 from tablebayes.base.kinds import Kind
+from tablebayes.export.sql import to_sql, to_sql_tables
+from tablebayes.export.sql.dialects import SQLite
 from tablebayes.model.groups import Categories, Intervals
-from tablebayes.use.export.sql import to_sql, to_sql_tables
-from tablebayes.use.export.sql.dialects import SQLite
 
 WITH_LOOKUP = ("duckdb", "sqlite", "postgres")
 DIALECTS = (*WITH_LOOKUP, "mariadb", "spark")

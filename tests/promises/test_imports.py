@@ -16,7 +16,7 @@ def test_imports_run_one_way():
 
 
 def test_importing_the_library_or_the_command_line_loads_nothing_heavy():
-    loaded = set(python("import sys, tablebayes.doors.cli.app; print(*sys.modules)").stdout.split())
+    loaded = set(python("import sys, tablebayes.cli.app; print(*sys.modules)").stdout.split())
     assert "tablebayes" in loaded
     assert not loaded & HEAVY
 

@@ -12,10 +12,10 @@ import pytest
 from support.random_models import AWKWARD_NAMES, feature_of, model_of, random_model, random_rows
 
 import tablebayes as tb
+from tablebayes.api.library import Model
+from tablebayes.base.formatting import escaped
 from tablebayes.base.kinds import Kind, text_of
-from tablebayes.doors.library import Model
 from tablebayes.model.groups import Categories, Intervals
-from tablebayes.use.terminal.style import escaped
 
 pytestmark = pytest.mark.engine
 
@@ -86,7 +86,7 @@ def test_the_form_agrees_for_a_fitted_model(opened):
     model = tb.fit(rows, "species")
     page = opened(model, rows)
     assert_form_agrees(page, model, rows)
-    assert page.locator("#scores svg circle").count() == page.locator("#scores svg .dots title").count() > 0
+    assert page.binner("#scores svg circle").count() == page.binner("#scores svg .dots title").count() > 0
 
 
 @pytest.mark.parametrize(
@@ -101,14 +101,14 @@ def test_the_form_agrees_for_a_fitted_model(opened):
 def test_the_arithmetic_is_the_textbooks(opened, colours, smoothing, colour, product, probability):
     page = opened(tb.fit(colours, "y", method="classic", smoothing=smoothing))
     page.get_by_role("combobox", name="colour").select_option(label=colour)
-    assert page.locator("#arithmetic .total td").all_inner_texts() == product + probability
+    assert page.binner("#arithmetic .total td").all_inner_texts() == product + probability
 
 
 def test_the_points_shown_add_up_to_the_score_folded_or_not(opened):
     page = opened(Model(random_model(3, 30, ("A", "B"), pairs=3)))
     heights = []
     for _ in range(2):
-        cells = page.locator("#arithmetic td:nth-child(2)").all_inner_texts()[:-1]
+        cells = page.binner("#arithmetic td:nth-child(2)").all_inner_texts()[:-1]
         *points, score = (float(cell.replace("−", "-")) for cell in cells)
         assert math.fsum(points) == pytest.approx(score, abs=0.0005 * len(cells))
         heights.append(len(points))
@@ -130,11 +130,11 @@ def test_markup_in_names_is_shown_as_text(opened):
     counts = np.random.default_rng(0).integers(1, 50, (6, 2, 6))
     state = model_of([feature_of(first, counts.sum(1)), feature_of([first, second], counts)], texts, method="weighted")
     page = opened(Model(state), pl.DataFrame({texts[2]: texts, texts[0]: 1.0, "y": texts}))
-    assert page.locator("i").count() == 0
-    assert page.locator("script").count() == 2
+    assert page.binner("i").count() == 0
+    assert page.binner("script").count() == 2
     for place in (".feature svg .axis text", "select[data-field] option", ".confusion th", ".pair th", "#chances > *"):
-        assert set(texts) <= {text.strip() for text in page.locator(place).all_text_contents()}, place
-    assert set(texts) == {tip.rpartition(": ")[0] for tip in page.locator(".feature svg title").all_text_contents()}
+        assert set(texts) <= {text.strip() for text in page.binner(place).all_text_contents()}, place
+    assert set(texts) == {tip.rpartition(": ")[0] for tip in page.binner(".feature svg title").all_text_contents()}
 
 
 @pytest.mark.parametrize("classes", [2, 3, 26])

@@ -12,11 +12,12 @@ import pytest
 from support.random_models import feature_of, model_of, random_model
 
 import tablebayes as tb
+from tablebayes.api.library import Model
+from tablebayes.base.formatting import percent
 from tablebayes.base.kinds import Kind
-from tablebayes.doors.library import Model
 from tablebayes.model.groups import Categories, Intervals
-from tablebayes.use.report import look
-from tablebayes.use.report.page import write_report
+from tablebayes.report import formatting
+from tablebayes.report.page import write_report
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 
@@ -129,7 +130,7 @@ def test_a_wide_model_makes_a_small_page(written):
     ("share", "text"), [(0, "0.0%"), (1e-9, "<0.1%"), (0.5, "50.0%"), (0.99999, ">99.9%"), (1, "100.0%"), (None, "–")]
 )
 def test_a_percentage_is_never_rounded_to_never_or_always(share, text):
-    assert look.percent(share) == text
+    assert percent(share) == text
 
 
 def test_the_command_takes_data_either_way(cli):
@@ -172,10 +173,10 @@ def test_fit_saves_the_model_even_if_the_report_fails(cli, colours):
 
 
 def test_the_command_line_starts_without_the_reports_libraries():
-    code = "import sys, tablebayes.doors.cli.app; print({'pygal', 'jinja2'} & set(sys.modules))"
+    code = "import sys, tablebayes.cli.app; print({'pygal', 'jinja2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_a_shortened_label_keeps_its_numbers_whole():
-    assert look.shortened("{apple, banana, cherry and 544 more}", 22) == "{apple,… and 544 more}"
-    assert look.shortened("> 2024-01-01 to 2024-02-01", 22) == "… to 2024-02-01"
+    assert formatting.shortened("{apple, banana, cherry and 544 more}", 22) == "{apple,… and 544 more}"
+    assert formatting.shortened("> 2024-01-01 to 2024-02-01", 22) == "… to 2024-02-01"

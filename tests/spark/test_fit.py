@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import tablebayes as tb
-from tablebayes.sources.open import open_source
-from tablebayes.sources.spark import passes
-from tablebayes.sources.spark.frame import BYTE_LIMIT
+from tablebayes.io.open import open_source
+from tablebayes.io.spark import passes
+from tablebayes.io.spark.frame import BYTE_LIMIT
 
 from .mixed import assert_same, mixed
 

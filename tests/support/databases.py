@@ -11,7 +11,7 @@ from support.mariadb import mariadb
 from support.postgres import postgres
 from support.spark import spark
 
-from tablebayes.use.export.sql import to_sql, to_sql_tables
+from tablebayes.export.sql import to_sql, to_sql_tables
 
 ZONE = "America/New_York"  # sessions are not in UTC, since a result must not depend on that
 NUMBERS = count()

@@ -1,6 +1,6 @@
 """Looking at what a source reads."""
 
-from tablebayes.sources.open import open_source, read
+from tablebayes.io.open import open_source, read
 
 
 def cells(data, expected=(), **options):

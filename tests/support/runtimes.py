@@ -10,8 +10,8 @@ import polars as pl
 from support.engines import require
 from support.installed import installed
 
-from tablebayes.use.export.onnx import write_onnx
-from tablebayes.use.export.pmml import write_pmml
+from tablebayes.export.onnx import write_onnx
+from tablebayes.export.pmml import write_pmml
 
 
 def as_documented(column):

@@ -6,10 +6,10 @@ from scipy.special import logsumexp
 from support.tables import classic, customers, log_loss
 
 import tablebayes as tb
-from tablebayes.learn.weighted.evidence import Evidence
-from tablebayes.learn.weighted.rows import DistinctRows
-from tablebayes.learn.weighted.weights import ADJUSTMENT_PRECISION, Prior, fit_weights
 from tablebayes.model.smoothing import Smoothing
+from tablebayes.training.weighted.held_out import HeldOutPoints
+from tablebayes.training.weighted.rows import DistinctRows
+from tablebayes.training.weighted.weights import ADJUSTMENT_PRECISION, Prior, fit_weights
 
 
 def weights_of(model):
@@ -96,7 +96,7 @@ def test_the_weights_are_the_optimum_that_scipy_finds(classes):
         random.normal(size=(4, classes, 500)) + np.array([1, 0.5, 0, -0.5])[:, None, None] * np.eye(classes)[labels].T
     )
     rows = DistinctRows({}, labels, classes, np.ones(500), None)
-    features = [Evidence((), Smoothing(), (each[1:] - each[0]).astype(np.float32)) for each in points]
+    features = [HeldOutPoints((), Smoothing(), (each[1:] - each[0]).astype(np.float32)) for each in points]
 
     def objective(parameters):
         weights, adjustment = parameters[:4], parameters[4:]

@@ -1,17 +1,11 @@
 """What a column can hold, and how its values are written and compared."""
 
-import re
-import unicodedata
-from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from enum import StrEnum
-from typing import TypeVar
 
 Value = str | int | float | bool | date | datetime
-V = TypeVar("V", bound=Value)
 
 EPOCH = datetime(1970, 1, 1)
-WHOLE_NUMBER = re.compile(r"^(-?\d+)\.0+$")
 
 
 class Kind(StrEnum):
@@ -81,17 +75,3 @@ def from_text(text: str, kind: Kind) -> Value:
 def is_blank(value: Value | None) -> bool:
     """NaN, and text with nothing in it, are as missing as None."""
     return value != value or (isinstance(value, str) and not value.strip())
-
-
-def loose(text: str) -> str:
-    """Text without what changes by accident: letter case, padding, how accents are encoded, and 1 becoming 1.0."""
-    return WHOLE_NUMBER.sub(r"\1", unicodedata.normalize("NFC", text).strip().casefold())
-
-
-def by_loose_spelling(values: Iterable[V]) -> dict[str, V]:
-    """The texts among `values` by their loose spelling, less any that two of them share."""
-    found: dict[str, list[V]] = {}
-    for value in values:
-        if isinstance(value, str):
-            found.setdefault(loose(value), []).append(value)
-    return {spelling: matches[0] for spelling, matches in found.items() if len(matches) == 1}

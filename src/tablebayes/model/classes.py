@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tablebayes.base.errors import not_found
-from tablebayes.base.kinds import Value, by_loose_spelling, loose, text_of
+from tablebayes.base.folding import by_folded, fold
+from tablebayes.base.kinds import Value, text_of
 
 
 def class_name(label: Value) -> str:
@@ -28,7 +29,7 @@ def class_meant(given: Any, classes: Sequence[Value]) -> Value | None:
     if given in classes:
         return classes[classes.index(given)]
     spellings = {spell(label): label for label in classes for spell in (class_name, text_of)}
-    text = str(given) if str(given) in spellings else by_loose_spelling(map(text_of, classes)).get(loose(str(given)))
+    text = str(given) if str(given) in spellings else by_folded(map(text_of, classes)).get(fold(str(given)))
     return None if text is None else spellings[text]
 
 

@@ -39,7 +39,7 @@ def content_of(path: PathLike) -> bytes:
         raise TableBayesError(f'cannot read the model "{path}": {cause}; check the path') from error
 
 
-def from_json(content: bytes, path: PathLike) -> ModelState:
+def from_json(content: bytes | str, path: PathLike) -> ModelState:
     """`path` is for messages."""
     try:
         return _model(_document(content, path))
@@ -102,7 +102,7 @@ def _lists(array: Floats | None) -> Any:
     return (array.astype(np.int64) if is_whole else array).tolist()
 
 
-def _document(content: bytes, path: PathLike) -> dict[str, Any]:
+def _document(content: bytes | str, path: PathLike) -> dict[str, Any]:
     document: dict[str, Any] = json.loads(content)
     _require(isinstance(document, dict) and document.get("format") == FORMAT, "it names another format")
     if document["version"] != VERSION:

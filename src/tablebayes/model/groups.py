@@ -13,7 +13,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tablebayes.base.arrays import Floats
-from tablebayes.base.kinds import Kind, Value, by_loose_spelling, from_number, is_blank, loose, text_of
+from tablebayes.base.folding import by_folded, fold
+from tablebayes.base.kinds import Kind, Value, from_number, is_blank, text_of
 from tablebayes.base.missing import MISSING
 
 MISSING_LABEL, UNSEEN_LABEL = "(missing)", "(unseen)"
@@ -89,11 +90,11 @@ class Intervals(_Groups):
 
     def named_slot(self, text: object) -> int:
         """A textbook's data may hold an interval's name in place of a number. Any other value gives -1."""
-        return self._named_slots.get("".join(loose(text).split()), -1) if isinstance(text, str) else -1
+        return self._named_slots.get("".join(fold(text).split()), -1) if isinstance(text, str) else -1
 
     @cached_property
     def _named_slots(self) -> dict[str, int]:
-        return {"".join(loose(name).split()): slot for slot, name in enumerate(self.names)}
+        return {"".join(fold(name).split()): slot for slot, name in enumerate(self.names)}
 
     def text_of(self, cut: float) -> str:
         text = text_of(from_number(cut, self.kind))
@@ -136,14 +137,14 @@ class Categories(_Groups):
             return self.missing_slot
         if not isinstance(value, str):
             return self.unseen_slot
-        known = self.loose_spellings.get(loose(value))
+        known = self.by_folded.get(fold(value))
         if known is not None:
             return self.slot_of[known]
         return self.missing_slot if value.strip() in MISSING else self.unseen_slot
 
     @cached_property
-    def loose_spellings(self) -> dict[str, Value]:
-        return by_loose_spelling(self.slot_of)
+    def by_folded(self) -> dict[str, str]:
+        return by_folded(self.slot_of)
 
     def _ordinary(self) -> list[Definition]:
         return [Definition(_set_label(values), values=values) for values in self.members]

@@ -9,7 +9,9 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import not_found
-from tablebayes.base.kinds import Kind, Value, by_loose_spelling, kind_of, loose
+from tablebayes.base.folding import by_folded, fold
+from tablebayes.base.kinds import Kind, Value, kind_of
+from tablebayes.base.reading_rules import ReadingRules
 from tablebayes.model.conventions import FLOOR, floored_log
 from tablebayes.model.feature import Feature
 
@@ -110,6 +112,11 @@ class ModelState:
         """Used or not, and in the data's order where that is known."""
         return tuple(dict.fromkeys([*self.inputs, *self.columns]))
 
+    @cached_property
+    def reading(self) -> dict[str, ReadingRules]:
+        """The rules that new data is read by, for the target and for each column."""
+        return dict.fromkeys([self.target or "", *self.columns], ReadingRules(**self.recipe.reading))
+
     @property
     def unused(self) -> dict[str, str]:
         """The columns that the tables do not show, each with the reason."""
@@ -135,7 +142,7 @@ class ModelState:
 
     def feature(self, name: str) -> Feature:
         features = {feature.name: feature for feature in self.features}
-        found = features.get(name) or features.get(by_loose_spelling(features).get(loose(str(name)), name))
+        found = features.get(name) or features.get(by_folded(features).get(fold(str(name)), name))
         if found is None:
             raise not_found("feature", name, features)
         return found

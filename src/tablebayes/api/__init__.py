@@ -1,0 +1,1 @@
+"""The public Python interface: the functions, the Model and the scikit-learn estimator."""

@@ -1,0 +1,19 @@
+"""The Evaluation that users hold."""
+
+from dataclasses import asdict
+from typing import Any
+
+from tablebayes.evaluation.result import EvaluationResult
+
+
+class Evaluation(EvaluationResult):
+    """How good a model is on some rows, and how far they have drifted. Without a target, only the drift."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __repr__(self) -> str:
+        from tablebayes.terminal.evaluation import evaluation_view
+        from tablebayes.terminal.style import as_text
+
+        return as_text(evaluation_view(self))

@@ -1,0 +1,88 @@
+"""The functions that make a Model."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tablebayes.api.model import Model, is_workbook
+from tablebayes.api.opening import open_to_fit
+from tablebayes.base.atomic import PathLike
+from tablebayes.base.errors import TableBayesError, warn
+from tablebayes.model import file
+from tablebayes.model.importance import likely_leaks
+from tablebayes.model.state import Method
+from tablebayes.model.summary import leak_warning
+from tablebayes.training import fit as fitting
+from tablebayes.training import merge as merging
+from tablebayes.training.options import Names, Options, Pairs, Priors
+
+
+def fit(
+    data: Any,
+    target: Any,
+    *,
+    method: Method = "weighted",
+    smoothing: float | None = None,
+    bins: "str | int | Mapping[str, Any] | Model" = "auto",
+    pairs: Pairs = "auto",
+    priors: Priors | None = None,
+    sample_weight: Any = None,
+    categorical: Names | None = None,
+    exclude: Names | None = None,
+    n_jobs: int | None = None,
+) -> Model:
+    """Learn to predict `target` from the other columns of `data`.
+
+    Args:
+        data: A path, a database URL, or a pandas, Polars, Arrow, NumPy or Spark table.
+        target: A column's name, or a label per row.
+        method: "weighted" learns weights, smoothing and pairs. "classic" is the textbook formula.
+        smoothing: Rows added to every cell. It is learned if weighted, and 1 if classic.
+        bins: "auto", a number of equal-frequency groups, cuts such as {"age": [30, 50]}, or a Model whose
+            column types and cuts to reuse.
+        pairs: "auto", 0, or pairs of columns such as [("age", "sex")].
+        priors: Class probabilities to use in place of the counted ones: {class: p}, or in sorted class order.
+        sample_weight: A column's name, or a weight per row. A weight of 3 is three rows.
+        categorical: Columns of numbers or dates to take as categories.
+        exclude: Columns to leave out.
+        n_jobs: How many threads to use. The default is one per core.
+    """
+    options = {"method": method, "smoothing": smoothing, "bins": bins, "pairs": pairs, "priors": priors}
+    options |= {"categorical": categorical, "exclude": exclude, "n_jobs": n_jobs}
+    model = fit_model(data, target, sample_weight, options)
+    for column in likely_leaks(model.state):
+        warn(leak_warning(column))
+    return model
+
+
+def fit_model(
+    data: Any, target: Any, sample_weight: Any, options: Mapping[str, Any], is_first_batch: bool = False
+) -> Model:
+    """Fit without the warning about leaks, as the estimator does."""
+    like = options["bins"].state if isinstance(options["bins"], Model) else None
+    checked = Options(**{**options, "bins": like or options["bins"]})
+    labelled = open_to_fit(data, target, sample_weight, like)
+    return Model(*fitting.fit(labelled, checked, is_first_batch))
+
+
+def load(path: PathLike) -> Model:
+    """Read a model that `Model.save` or `Model.to_excel` wrote."""
+    if is_workbook(path):
+        from tablebayes.excel import read_workbook
+
+        return Model(read_workbook(path))
+    return Model(file.load(path))
+
+
+def from_tables(class_table: Any, feature_table: Any) -> Model:
+    """Build a model from its two tables, as frames or files: a model's own, edited, or typed from a textbook."""
+    from tablebayes.editing.tables import model_from_tables
+
+    return Model(model_from_tables(class_table, feature_table))
+
+
+def merge(models: Iterable[Model]) -> Model:
+    """The model that one fit on all their rows would give. They must be classic, with the same cuts."""
+    models = list(models) if isinstance(models, Iterable) else [models]
+    if not all(isinstance(model, Model) for model in models):
+        raise TableBayesError("merge takes a list of models; open model files with load first")
+    return Model(merging.merge([model.state for model in models]))

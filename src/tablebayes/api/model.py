@@ -1,0 +1,236 @@
+"""The Model that users hold. Each method opens its input, calls the layer that does the work, and returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tablebayes.api.evaluation import Evaluation
+from tablebayes.api.opening import open_to_evaluate, open_to_score, open_to_update
+from tablebayes.api.spark import predict_on_spark
+from tablebayes.base.arrays import Floats
+from tablebayes.base.atomic import PathLike
+from tablebayes.base.errors import TableBayesError, warn
+from tablebayes.base.kinds import Value
+from tablebayes.evaluation.evaluate import evaluate
+from tablebayes.io.spark.source import SparkSource
+from tablebayes.model import file, tables
+from tablebayes.model.classes import label_array
+from tablebayes.model.state import Method, ModelState
+from tablebayes.model.summary import summarise
+from tablebayes.scoring.batch import Scorer, probabilities
+from tablebayes.scoring.decide import Costs, Threshold, decision
+from tablebayes.scoring.explain import Explainer
+from tablebayes.scoring.row import RowScorer
+from tablebayes.training.update import update
+
+
+class Model:
+    """Naive Bayes as two tables. A Model never changes, so threads and forked processes can share one.
+
+    Make one with `fit`, `load`, `merge` or `from_tables`.
+    """
+
+    __module__ = "tablebayes"  # the name that pickles hold
+
+    def __init__(self, state: ModelState, notes: Sequence[str] = ()) -> None:
+        self.state = state
+        self.notes = tuple(notes)  # what was guessed or skipped in reading the data; not saved
+
+    def __getstate__(self) -> tuple[str, tuple[str, ...]]:
+        """Pickle the model as its document, which later releases can read wherever their modules have moved."""
+        return file.to_json(self.state), self.notes
+
+    def __setstate__(self, pickled: tuple[str, tuple[str, ...]]) -> None:
+        document, self.notes = pickled
+        self.state = file.from_json(document, "the pickle")
+
+    def __repr__(self) -> str:
+        from tablebayes.terminal.model import model_view
+        from tablebayes.terminal.style import as_text
+
+        return as_text(model_view(summarise(self.state)))
+
+    def _repr_html_(self) -> str:
+        from tablebayes.terminal.model import model_view
+        from tablebayes.terminal.style import as_html
+
+        return as_html(model_view(summarise(self.state)))
+
+    @property
+    def classes(self) -> list[Value]:
+        """The labels, sorted. This is the order of every array of probabilities."""
+        return list(self.state.classes)
+
+    @property
+    def method(self) -> Method:
+        return self.state.method
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The columns that are not used, each with the reason."""
+        return self.state.unused
+
+    def class_table(self) -> pl.DataFrame:
+        """A row per class: count, probability, adjustment and points."""
+        return tables.class_table(self.state)
+
+    def feature_table(self, feature: str | None = None, wide: bool = False) -> pl.DataFrame:
+        """A row per feature, class and group. `wide` gives one feature, with a column per class."""
+        if feature is None:
+            if wide:
+                raise TableBayesError('the wide table is for one feature; name it: feature_table("age", wide=True)')
+            return tables.long_table(self.state, self.state.shown)
+        found = self.state.feature(feature)
+        return tables.wide_table(self.state, found) if wide else tables.long_table(self.state, [found])
+
+    def predict(
+        self,
+        data: Any,
+        *,
+        threshold: Threshold | None = None,
+        costs: Costs | None = None,
+        n_jobs: int | None = None,
+    ) -> Any:
+        """The most probable class of each row. A Spark frame comes back with prediction and p_<class> added.
+
+        `threshold={"yes": 0.3}` predicts that class from that probability up. With two classes, a bare number
+        is for the second. `costs={(actual, predicted): cost}` predicts the class of least expected cost.
+        """
+        decide = decision(self.state.classes, threshold, costs)
+        source = open_to_score(self.state, data)
+        if isinstance(source, SparkSource):
+            return predict_on_spark(self._scorer, decide, source)
+        return label_array(self.state.classes)[self._score(source, decide, n_jobs)]
+
+    def predict_proba(self, data: Any, *, n_jobs: int | None = None) -> Floats:
+        """G / Σ G, as rows × classes."""
+        return self._score(data, probabilities, n_jobs)
+
+    def predict_row(self, row: Mapping[str, Any]) -> dict[Value, float]:
+        """Each class's probability for one row. A column that the row leaves out is missing."""
+        return self._row_scorer(row)
+
+    def discriminant(
+        self, data: Any, log: bool = False, over_evidence: bool = False, *, n_jobs: int | None = None
+    ) -> Floats:
+        """G as rows × classes. `over_evidence` gives Bayes' formula, G / ∏ P(x_k), for a classic model."""
+        return self._score(data, np.asarray if log else np.exp, n_jobs, over_evidence)
+
+    def explain(self, data: Any, *, n_jobs: int | None = None) -> pl.DataFrame:
+        """A line per row, feature and class: the value, its group, its points and their effect.
+
+        The class's own points have a null feature. A row's points for a class add up to its ln G. An effect
+        is the points less their mean over the classes, and features are ordered by it.
+        """
+        if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
+            data = [self._row_scorer.whole(data) or {"any": None}]  # a row needs a column, though the model may not
+        frames = self._scorer.map(Explainer(self._scorer), open_to_score(self.state, data), n_jobs)
+        return reduce(pl.DataFrame.vstack, frames)
+
+    def evaluate(
+        self,
+        data: Any,
+        target: Any = None,
+        *,
+        cv: int | None = None,
+        threshold: Threshold | None = None,
+        costs: Costs | None = None,
+        sample_weight: Any = None,
+        n_jobs: int | None = None,
+    ) -> Evaluation:
+        """How good the model is on these rows, and how far they have drifted from its training rows.
+
+        The training rows themselves are cross-validated. `cv` asks for so many folds on any rows, or with 0
+        for none. `target` defaults to the model's own; data without it is checked for drift only.
+        """
+        decide = decision(self.state.classes, threshold, costs)
+        rows = open_to_evaluate(self.state, data, target, sample_weight)
+        return Evaluation(**vars(evaluate(self.state, rows, cv, decide, n_jobs)))
+
+    def report(self, path: PathLike, data: Any = None, target: Any = None, *, sample_weight: Any = None) -> None:
+        """Write one HTML page that works offline. With `data`, it also shows `evaluate`'s findings."""
+        from tablebayes.report.page import write_report
+
+        evaluation = None if data is None else self.evaluate(data, target, sample_weight=sample_weight)
+        write_report(self.state, path, self.notes, evaluation)
+
+    def update(self, data: Any, target: Any = None, *, sample_weight: Any = None, n_jobs: int | None = None) -> "Model":
+        """A new model with these rows' counts added. It keeps the column types and cuts."""
+        return Model(*update(self.state, open_to_update(self.state, data, target, sample_weight), n_jobs))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, or to an .xlsx name as a workbook. A file is replaced whole, or not at all."""
+        if is_workbook(path):
+            self.to_excel(path)
+        else:
+            file.save(self.state, path)
+
+    def to_sql(
+        self,
+        table: str,
+        dialect: str = "duckdb",
+        *,
+        keep: Sequence[str] | None = None,
+        view: str | None = None,
+        lookup: str | None = None,
+    ) -> str:
+        """One SELECT over `table` that gives its columns (or those to `keep`), prediction and p_<class>...
+
+        `view` names a view to create from it. `lookup` names tables made by `to_sql_tables` to take the points from.
+        """
+        from tablebayes.export.sql import to_sql
+
+        return to_sql(self.state, table, dialect, keep=keep, view=view, lookup=lookup)
+
+    def to_sql_tables(self, name: str, dialect: str = "duckdb") -> str:
+        """A script that creates the two tables in a database, or reloads them, in one transaction."""
+        from tablebayes.export.sql import to_sql_tables
+
+        return to_sql_tables(self.state, name, dialect)
+
+    def to_pmml(self, path: PathLike) -> None:
+        """Write a PMML 4.4 NaiveBayesModel."""
+        from tablebayes.export.pmml import write_pmml
+
+        write_pmml(self.state, path)
+
+    def to_onnx(self, path: PathLike) -> None:
+        """Write an ONNX graph with an input per column, and the outputs prediction and probabilities."""
+        from tablebayes.export.onnx import write_onnx
+
+        write_onnx(self.state, path)
+
+    def to_excel(self, path: PathLike) -> None:
+        """Write the tables as a workbook that scores a row with live formulas, and that `load` reads back."""
+        from tablebayes.excel import write_workbook
+
+        write_workbook(self.state, path)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.state)
+
+    @cached_property
+    def _row_scorer(self) -> RowScorer:
+        return RowScorer(self._scorer)
+
+    def _score(
+        self,
+        data: Any,
+        finish: Callable[[Floats], NDArray[Any]],
+        n_jobs: int | None,
+        over_evidence: bool = False,
+    ) -> NDArray[Any]:
+        result, unused = self._scorer.gather(open_to_score(self.state, data), finish, over_evidence, n_jobs)
+        for note in unused.unreadable_notes:
+            warn(note)
+        return result
+
+
+def is_workbook(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".xlsx"

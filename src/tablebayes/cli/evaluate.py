@@ -1,0 +1,79 @@
+"""`tablebayes evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tablebayes.api import library
+from tablebayes.api.model import is_workbook
+from tablebayes.api.opening import expected_columns
+from tablebayes.base.errors import TableBayesError
+from tablebayes.cli.console import show, show_json
+from tablebayes.cli.options import AsJson, Costs, Folds, Jobs, Target, Threshold, Weight, costs_in, threshold_in
+from tablebayes.cli.reading import Reading, reads_data
+from tablebayes.model.file import FORMAT
+from tablebayes.model.state import Method
+from tablebayes.terminal.evaluation import evaluation_view
+
+
+@reads_data
+def evaluate(
+    reading: Reading,
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="[MODEL] DATA", help="A model and rows to try it on, or just a table and --target."),
+    ],
+    target: Target = None,
+    cv: Folds = None,
+    method: Annotated[Method | None, typer.Option(help="Without a model: the method to cross-validate.")] = None,
+    threshold: Threshold = None,
+    cost: Costs = None,
+    sample_weight: Weight = None,
+    as_json: AsJson = False,
+    jobs: Jobs = None,
+) -> None:
+    """Say how good a model is, and whether the data has drifted.
+
+    New rows are scored as they are, and the model's own training rows by cross-validation. Rows without
+    the target are checked for drift only.
+    """
+    if len(inputs) > 1 and (target is None or _is_model(inputs[0])):
+        if method:
+            raise TableBayesError("a model has its own method; leave out --method, or the model")
+        model = library.load(inputs[0])
+        source = reading.like(model).open(inputs[1:], expected_columns(model.state, target))
+    elif target is None:
+        raise TableBayesError("there is nothing to evaluate; give MODEL DATA, or DATA --target COLUMN")
+    else:
+        source = reading.open(inputs, [target])
+        model = library.fit(source, target, method=method or "weighted", sample_weight=sample_weight, n_jobs=jobs)
+    evaluation = model.evaluate(
+        source,
+        target,
+        cv=cv,
+        threshold=threshold_in(threshold),
+        costs=costs_in(cost, model.classes),
+        sample_weight=sample_weight,
+        n_jobs=jobs,
+    )
+    reading.bar.clear()
+    if as_json:
+        show_json(evaluation)
+    else:
+        show(evaluation_view(evaluation))
+
+
+def _is_model(place: str) -> bool:
+    """As against the first of several data files."""
+    path = Path(place).expanduser()
+    if path.suffix.lower() == ".json":
+        return True
+    if not path.is_file():
+        return False
+    if is_workbook(path):
+        from tablebayes.excel import holds_model
+
+        return holds_model(path)
+    with path.open("rb") as stream:
+        return f'"format": "{FORMAT}"'.encode() in stream.read(100)

@@ -1,0 +1,112 @@
+"""`tablebayes fit`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tablebayes.api import library
+from tablebayes.api.model import Model
+from tablebayes.base.errors import TableBayesError, counted
+from tablebayes.cli.console import say, say_all, show
+from tablebayes.cli.options import Jobs, Weight, column_names, number, refuse_overwriting
+from tablebayes.cli.reading import Data, Reading, reads_data
+from tablebayes.model.state import Method
+from tablebayes.model.summary import summarise
+from tablebayes.terminal.model import model_view
+
+
+def _columns(help_: str) -> Any:
+    return typer.Option(metavar="COLUMNS", help=f"{help_} Repeat it, or list them with commas.")
+
+
+@reads_data
+def fit(
+    reading: Reading,
+    data: Data,
+    target: Annotated[str, typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to save the model.")] = Path("model.json"),
+    method: Annotated[Method, typer.Option(help="Learned weights, or the textbook formula.")] = "weighted",
+    smoothing: Annotated[
+        float | None, typer.Option(help="Rows added to every cell. Learned if weighted, and 1 if classic.")
+    ] = None,
+    bins: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="N | COLUMN=CUTS | MODEL",
+            help="A number of equal groups; cuts, as in age=30,50 (repeat it); or a model whose cuts to reuse.",
+        ),
+    ] = None,
+    pairs: Annotated[
+        list[str] | None,
+        typer.Option(metavar="0 | A,B", help="No pairs, or two columns to read as one (repeat it)."),
+    ] = None,
+    priors: Annotated[
+        str | None,
+        typer.Option(metavar="CLASS=P,...", help="Class probabilities in place of the counted ones."),
+    ] = None,
+    sample_weight: Weight = None,
+    categorical: Annotated[list[str] | None, _columns("Numbers or dates to take as categories.")] = None,
+    exclude: Annotated[list[str] | None, _columns("Columns to leave out.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Also write an HTML report, with cross-validated scores.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Learn a model from a table, save it, and show its main tables."""
+    if report:
+        refuse_overwriting(output, report)
+    cuts = _bins(bins)
+    reading = reading.like(cuts) if isinstance(cuts, Model) else reading
+    source = reading.open(data, [target], [output, report or output])
+    model = library.fit(
+        source,
+        target,
+        method=method,
+        smoothing=smoothing,
+        bins=cuts,
+        pairs=_pairs(pairs),
+        priors=_priors(priors),
+        sample_weight=sample_weight,
+        categorical=column_names(categorical, source.names),
+        exclude=column_names(exclude, source.names),
+        n_jobs=jobs,
+    )
+    model.save(output)
+    summary = summarise(model.state)
+    rows = counted(summary.rows or 0, "row") + (" by weight" if sample_weight else "")
+    say(f"Read {rows} and {counted(len(source.names), 'column')}.")
+    say_all(model.notes)
+    show(model_view(summary, ranks=60))
+    say(f'Saved the model to "{output}". See all its tables with: tablebayes show {output}')
+    if report:
+        model.report(report, source, target, sample_weight=sample_weight)
+        reading.bar.clear()
+        say(f'Wrote the report to "{report}". Open it in a browser.')
+
+
+def _bins(texts: Sequence[str] | None) -> Any:
+    if not texts or texts == ["auto"]:
+        return "auto"
+    if len(texts) == 1 and texts[0].lstrip("-").isdecimal():
+        return int(texts[0])
+    if len(texts) == 1 and ("=" not in texts[0] or Path(texts[0]).is_file()):
+        return library.load(texts[0])
+    if not all("=" in text for text in texts):
+        raise TableBayesError("--bins can be repeated only to give cuts, as in --bins age=30,50 --bins fare=10")
+    return {column: cuts.split(",") for column, _, cuts in (text.rpartition("=") for text in texts)}
+
+
+def _pairs(texts: Sequence[str] | None) -> Any:
+    if not texts or texts == ["auto"]:
+        return "auto"
+    return 0 if texts == ["0"] else [tuple(text.split(",")) for text in texts]
+
+
+def _priors(text: str | None) -> Any:
+    if text is None:
+        return None
+    entries = [entry.rpartition("=") for entry in text.split(",")]
+    priors = [number(prior, "--priors", "no=0.9,yes=0.1") for _, _, prior in entries]
+    return dict(zip((label for label, _, _ in entries), priors, strict=True)) if "=" in text else priors

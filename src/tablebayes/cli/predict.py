@@ -1,0 +1,71 @@
+"""`tablebayes predict`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import polars as pl
+import typer
+
+from tablebayes.api import library
+from tablebayes.base.errors import counted
+from tablebayes.cli.console import say, say_all
+from tablebayes.cli.options import (
+    Costs,
+    Jobs,
+    ModelPath,
+    Threshold,
+    column_names,
+    costs_in,
+    refuse_overwriting,
+    threshold_in,
+)
+from tablebayes.cli.reading import Data, Reading, reads_data
+from tablebayes.io.write import write_table
+from tablebayes.scoring.batch import Scorer, UnusedValues
+from tablebayes.scoring.decide import decision
+from tablebayes.scoring.matching import matched
+from tablebayes.scoring.predict import Predictor
+
+
+@reads_data
+def predict(
+    reading: Reading,
+    model: ModelPath,
+    data: Data,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .csv, .parquet or .xlsx file. The default is stdout."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMNS", help="Columns to copy to the output, such as an id."),
+    ] = None,
+    discriminant: Annotated[bool, typer.Option("--discriminant", help="Also write G, and ln G.")] = False,
+    reasons: Annotated[
+        int, typer.Option(metavar="N", min=0, max=100, help="Also write the N features that did most for the answer.")
+    ] = 0,
+    threshold: Threshold = None,
+    cost: Costs = None,
+    jobs: Jobs = None,
+) -> None:
+    """Write each row's predicted class and class probabilities."""
+    if output:
+        refuse_overwriting(model, output)
+    loaded = library.load(model)
+    source = matched(loaded.state, reading.like(loaded).open(data, list(loaded.state.columns), [output]))
+    decide = decision(loaded.classes, threshold_in(threshold), costs_in(cost, loaded.classes))
+    kept = [source.find(name) for name in column_names(keep, source.names)]
+    predictor = Predictor(Scorer(loaded.state), decide, kept, discriminant, reasons)
+    rows, unused = 0, UnusedValues()
+
+    def frames() -> Iterator[pl.DataFrame]:
+        nonlocal rows, unused
+        for frame, found in source.map(predictor, predictor.columns, jobs):
+            rows, unused = rows + frame.height, unused + found
+            yield frame
+
+    write_table(frames(), output)
+    say_all([*source.notes, *unused.notes])
+    if output:
+        say(f'Wrote {counted(rows, "prediction")} to "{output}".')

@@ -1,1 +1,0 @@
-"""The ways in: library, command line, scikit-learn estimator and Spark."""

@@ -1,0 +1,51 @@
+"""The two tables as CSV files, from which `from_tables` rebuilds a model that scores the same."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tablebayes.base.atomic import PathLike
+from tablebayes.base.kinds import Kind, Value, text_of
+from tablebayes.editing.escaping import list_cell, protected
+from tablebayes.io.write import write_table
+from tablebayes.model import tables
+from tablebayes.model.feature import Feature
+from tablebayes.model.groups import Intervals
+from tablebayes.model.state import ModelState
+
+TEXTS = ("feature", "group", "column", "column_2")
+LISTS = ("values", "values_2")
+
+
+def write_csv_tables(model: ModelState, path: PathLike) -> list[Path]:
+    """For tables.csv, write tables-classes.csv and tables-features.csv."""
+    classes = tables.class_table(model).with_columns(type=pl.lit(model.class_kind.value))
+    features = tables.long_table(model, model.shown or [_no_evidence(len(model.classes))])
+    if not any(feature.is_pair for feature in model.shown):
+        features = features.drop(tables.SECOND_DEFINITION.names())
+    given = Path(path)
+    paths = [given.with_stem(f"{given.stem}-{name}") for name in ("classes", "features")]
+    for table, own in zip((classes, features), paths, strict=True):
+        write_table([pl.DataFrame([_spelt(column) for column in table])], own)
+    return paths
+
+
+def _no_evidence(classes: int) -> Feature:
+    """A feature of one group, which says nothing. It stands in for none, as a file without rows is not read."""
+    return Feature("(none)", (Intervals("(none)", Kind.NUMBER, ()),), np.ones((1, classes)), np.ones(1))
+
+
+def _spelt(column: pl.Series) -> pl.Series:
+    spellers: dict[str, Callable[[Any], str]] = {"class": _class_cell}
+    spell = (spellers | dict.fromkeys(TEXTS, protected) | dict.fromkeys(LISTS, list_cell)).get(column.name)
+    if spell is None:
+        return column
+    return pl.Series(column.name, [None if cell is None else spell(cell) for cell in column.to_list()], pl.String)
+
+
+def _class_cell(label: Value) -> str:
+    """The class 2.0 keeps its point, so that it does not come back as the integer 2."""
+    return protected(repr(label) if isinstance(label, float) else text_of(label))

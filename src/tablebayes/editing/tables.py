@@ -1,0 +1,112 @@
+"""A model from its two tables: a model's own, edited or not, or a textbook's."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from tablebayes.base.arrays import Floats
+from tablebayes.base.errors import TableBayesError, quoted, warn
+from tablebayes.base.folding import fold
+from tablebayes.base.kinds import Kind, Value, text_of
+from tablebayes.base.limits import MOST_CLASSES
+from tablebayes.editing.definitions import FIRST, SECOND
+from tablebayes.editing.features import check_sum, feature_from, probability_in
+from tablebayes.editing.labels import typed
+from tablebayes.editing.reading import is_text_file, rows_of
+from tablebayes.editing.rows import LARGEST_FACTOR, TableRow
+from tablebayes.editing.values import kind_of_texts
+from tablebayes.model.classes import sorted_classes
+from tablebayes.model.feature import Feature
+from tablebayes.model.state import Method, ModelState
+
+CLASS_COLUMNS = ("class", "probability"), ("count", "adjustment", "points", "type")
+FEATURE_COLUMNS = ("feature", "class", "group", "probability"), ("count", "share", "weight", "points", *FIRST, *SECOND)
+
+
+def model_from_tables(class_table: Any, feature_table: Any) -> ModelState:
+    class_rows = _class_rows(class_table)
+    classes, rows = tuple(class_rows), list(class_rows.values())
+    probability, adjustment = class_numbers(rows)
+    by_feature = _feature_rows(feature_table)
+    stated = {name: feature_from(own, classes, probability) for name, own in by_feature.items()}
+    features = tuple(own.feature for own in stated.values())
+    _check_kinds(features, by_feature)
+    counts = [row.number("count") for row in rows]
+    model = ModelState(
+        method=method_of(features, adjustment),
+        target=None,
+        classes=classes,
+        class_counts=np.array(counts) if None not in counts and any(counts) else None,
+        priors=probability,
+        adjustment=adjustment,
+        features=features,
+        inputs=(),  # rows of a table may be in any order
+    )
+    stale = [name for name, own in stated.items() if _is_stale(by_feature[name], own.points)]
+    if stale or _is_stale(rows, model.class_points):
+        warn(
+            f"The points of {quoted(stale) or 'the classes'} did not follow from the probabilities, weights and "
+            "adjustments, and were worked out anew. To move points, change those."
+        )
+    return model
+
+
+def class_numbers(rows: Sequence[TableRow]) -> tuple[Floats, Floats]:
+    """The classes' probabilities and adjustments."""
+    check_sum(rows, "the probabilities of the classes")
+    adjustments = [row.number("adjustment", -LARGEST_FACTOR, LARGEST_FACTOR) or 0.0 for row in rows]
+    return np.array([probability_in(row) for row in rows]), np.array(adjustments)
+
+
+def method_of(features: Sequence[Feature], adjustment: Floats) -> Method:
+    is_textbook = not adjustment.any() and all(feature.weight == 1 and not feature.is_pair for feature in features)
+    return "classic" if is_textbook else "weighted"
+
+
+def _class_rows(table: Any) -> dict[Value, TableRow]:
+    """Each class's row, in the classes' order."""
+    if isinstance(table, Mapping) and table and all(isinstance(cell, Real | str) for cell in table.values()):
+        table = {"class": list(table), "probability": list(table.values())}
+    rows = rows_of(table, "class table", *CLASS_COLUMNS)
+    if not 0 < len(rows) <= MOST_CLASSES:
+        raise TableBayesError(f"the class table has {len(rows):,} rows; give one per class, {MOST_CLASSES:,} at most")
+    labels = [row.required("class") for row in rows]
+    kind = rows[0].kind("type")
+    if kind is None and is_text_file(table):
+        kind = kind_of_texts(list(map(text_of, labels)))
+    if kind is not None:
+        labels = [typed([str(row["class"])], kind, row, "class")[0] for row in rows]
+    found: dict[Value, TableRow] = {}
+    for label, row in zip(labels, rows, strict=True):
+        if found.setdefault(label, row) is not row:
+            raise row.refusal("class", f'the class "{label}" is listed twice; keep one row')
+    return {label: found[label] for label in sorted_classes(found)}
+
+
+def _feature_rows(table: Any) -> dict[str, list[TableRow]]:
+    """Each feature's rows. A name that stands for its column is matched as columns are, whatever its case."""
+    spellings: dict[str, str] = {}
+    found: dict[str, list[TableRow]] = {}
+    for row in rows_of(table, "feature table", *FEATURE_COLUMNS):
+        name = text_of(row.required("feature"))
+        found.setdefault(name if row["column"] else spellings.setdefault(fold(name), name), []).append(row)
+    return found
+
+
+def _check_kinds(features: Sequence[Feature], rows: Mapping[str, Sequence[TableRow]]) -> None:
+    kinds: dict[str, Kind] = {}
+    for feature in features:
+        for groups in feature.groups:
+            if (kind := kinds.setdefault(groups.column, groups.kind)) is not groups.kind:
+                raise rows[feature.name][0].refusal(
+                    "group", f'"{groups.column}" is a {groups.kind} here and a {kind} above; give it one "type"'
+                )
+
+
+def _is_stale(rows: Sequence[TableRow], points: Floats) -> bool:
+    """Whether the rows state other points than these, beyond rounding."""
+    stated = np.array([row.number("points", -math.inf) for row in rows], np.float64)
+    return bool(np.any(np.abs(stated - points) > 1e-4))

@@ -1,0 +1,96 @@
+"""An evaluation as plain data, which the terminal, the HTML report and the JSON all render."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from tablebayes.evaluation.drift import Drift
+from tablebayes.evaluation.metrics import CALIBRATION_BINS, LEAST_PROBABILITY, Metrics
+from tablebayes.model.classes import class_name
+from tablebayes.model.state import ModelState
+
+Basis = Literal["new rows", "cross-validation", "training rows", "partly training rows", "unknown rows", "no target"]
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    name: str
+    rows: float
+    precision: float | None  # None if the class was never predicted
+    recall: float | None
+    auc: float | None  # against all the other classes
+    roc: list[list[float]]  # [false positive rate, true positive rate]
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    low: float
+    high: float
+    rows: float
+    stated: float  # the mean probability that the model gave
+    observed: float  # how often that came true
+
+
+@dataclass(frozen=True)
+class EvaluationResult:
+    basis: Basis
+    description: str  # of the rows that the scores come from, as a sentence
+    rows: float
+    held_out: bool
+    accuracy: float | None = None
+    baseline_accuracy: float | None = None  # of always predicting `majority_class`
+    majority_class: str | None = None
+    log_loss: float | None = None
+    baseline_log_loss: float | None = None  # of always giving the class table's probabilities
+    auc: float | None = None  # with more than two classes, the mean of each against the rest
+    classes: list[ClassScores] = field(default_factory=list)
+    confusion: list[list[float]] = field(default_factory=list)  # actual × predicted, in the order of `classes`
+    calibrated_class: str | None = None  # None where it is each row's likeliest class
+    calibration: list[CalibrationBin] = field(default_factory=list)
+    calibration_error: float | None = None  # the mean gap between stated and observed
+    drift: list[Drift] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def moved(self) -> list[str]:
+        """The features whose groups' shares have moved since training."""
+        return [drift.feature for drift in self.drift if drift.moved]
+
+    def with_scores(self, model: ModelState, metrics: Metrics) -> "EvaluationResult":
+        names = [class_name(label) for label in model.classes]
+        confusion, total = metrics.confusion[:-1], float(metrics.confusion.sum())
+        actual, predicted, right = confusion.sum(axis=1), metrics.confusion.sum(axis=0), np.diag(confusion)
+        curves = [(ranking.auc, ranking.roc) for ranking in metrics.rankings]
+        if len(names) == 2:  # the first class's curve is the second's, turned over
+            curves.insert(0, (curves[0][0], [[round(1 - y, 4), round(1 - x, 4)] for x, y in curves[0][1][::-1]]))
+        aucs = [auc for auc, _ in curves if auc is not None]
+        guess = np.append(model.class_probability, 0).clip(LEAST_PROBABILITY)
+        rows, stated, hits = metrics.calibration
+        return replace(
+            self,
+            accuracy=float(right.sum()) / total,
+            baseline_accuracy=float(actual.max()) / total,
+            majority_class=names[actual.argmax()],
+            log_loss=metrics.loss / total,
+            baseline_log_loss=-float(metrics.confusion.sum(axis=1) @ np.log(guess)) / total,
+            auc=float(np.mean(aucs)) if aucs else None,
+            classes=[
+                ClassScores(
+                    name, float(actual[c]), _ratio(right[c], predicted[c]), _ratio(right[c], actual[c]), *curves[c]
+                )
+                for c, name in enumerate(names)
+            ],
+            confusion=confusion.tolist(),
+            calibrated_class=names[1] if len(names) == 2 else None,
+            calibration=[
+                CalibrationBin(at / CALIBRATION_BINS, (at + 1) / CALIBRATION_BINS, n, p / n, hit / n)
+                for at, (n, p, hit) in enumerate(metrics.calibration.T.tolist())
+                if n
+            ],
+            calibration_error=float(np.abs(stated - hits).sum() / rows.sum()),
+        )
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None

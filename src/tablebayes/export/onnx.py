@@ -1,0 +1,172 @@
+"""An ONNX graph in float64: find each value's slot, gather its points, add them up, normalise."""
+
+import json
+import math
+from datetime import date
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tablebayes.base.atomic import PathLike, replacing
+from tablebayes.base.errors import TableBayesError
+from tablebayes.base.extras import optional
+from tablebayes.base.kinds import Kind
+from tablebayes.export.fields import (
+    MISSING_TEXT,
+    PREDICTION,
+    field_of,
+    free_prefix,
+    input_kinds,
+    loose_texts_of,
+    ranges_of,
+    refuse_clashes,
+    sides_of,
+    texts_of,
+)
+from tablebayes.model.classes import class_name
+from tablebayes.model.conventions import TIE
+from tablebayes.model.groups import Categories, Groups
+from tablebayes.model.state import ModelState
+
+PROBABILITIES = "probabilities"
+ML = "ai.onnx.ml"
+MOST_BYTES = 2**31 - 2**24  # of constants: a protocol buffer holds 2 GB
+MEANINGS = {
+    Kind.NUMBER: "A number. NaN is missing.",
+    Kind.DATE: "Days since 1970-01-01. NaN is missing.",
+    Kind.TIMESTAMP: "Seconds since 1970-01-01 00:00 UTC. NaN is missing.",
+    Kind.BOOLEAN: "1 for true, 0 for false. NaN is missing.",
+    Kind.TEXT: "Text. The empty string is missing.",
+}
+
+
+def write_onnx(model: ModelState, path: PathLike) -> None:
+    onnx = optional("onnx", "onnx", "writing ONNX")
+    kinds = input_kinds(model, "ONNX")
+    refuse_clashes(kinds, [PREDICTION, PROBABILITIES], "ONNX")
+    if "" in kinds:
+        raise TableBayesError("ONNX cannot take a column without a name; name it and fit again")
+    if sum(8 * len(model.classes) * math.prod(g.slots for g in f.groups) for f in model.scored) > MOST_BYTES:
+        raise TableBayesError("the model's points would pass ONNX's limit of 2 GB; fit with fewer categories")
+
+    graph = _Graph(onnx, list(kinds))
+    scores, labels = _scores(model, graph), _labels(model)
+    graph.add("Softmax", scores, axis=1, name=PROBABILITIES)
+    graph.add("Gather", labels, _winner(scores, graph), name=PREDICTION)
+
+    describe, types = onnx.helper.make_tensor_value_info, onnx.TensorProto
+    inputs = [
+        describe(column, types.STRING if kind is Kind.TEXT else types.DOUBLE, ["rows"], MEANINGS[kind])
+        for column, kind in kinds.items()
+    ]
+    outputs = [
+        describe(PREDICTION, onnx.helper.np_dtype_to_tensor_dtype(labels.dtype), ["rows"]),
+        describe(PROBABILITIES, types.DOUBLE, ["rows", len(labels)], "In the order of the metadata's classes."),
+    ]
+    # The oldest versions that serve, since runtimes lag behind the onnx package.
+    opset, ir = (20, 9) if Kind.TEXT in kinds.values() else (17, 8)
+    written = onnx.helper.make_model(
+        onnx.helper.make_graph(graph.nodes, "naive_bayes", inputs, outputs, graph.constants),
+        opset_imports=[onnx.helper.make_opsetid("", opset), onnx.helper.make_opsetid(ML, 2)],
+        ir_version=ir,
+        producer_name="tablebayes",
+    )
+    onnx.helper.set_model_props(written, {"classes": json.dumps([*map(class_name, model.classes)])})
+    with replacing(path) as draft:
+        draft.write_bytes(written.SerializeToString())
+
+
+class _Graph:
+    def __init__(self, onnx: Any, inputs: list[str]) -> None:
+        self.onnx = onnx
+        self.inputs = inputs
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+        self.prefix = free_prefix(inputs)
+
+    def add(
+        self, operator: str, *operands: str | ArrayLike, name: str = "", spare_outputs: int = 0, **attributes: Any
+    ) -> str:
+        """Add a node and give its output's name. An operand that is no name is a constant."""
+        names = [operand if isinstance(operand, str) else self.constant(operand) for operand in operands]
+        name = name or f"{self.prefix}{operator}{len(self.nodes)}"
+        outputs = [name, *(f"{name}_{number}" for number in range(spare_outputs))]
+        self.nodes.append(self.onnx.helper.make_node(operator, names, outputs, **attributes))
+        return name
+
+    def constant(self, values: ArrayLike) -> str:
+        name = f"{self.prefix}{len(self.constants)}"
+        self.constants.append(self.onnx.numpy_helper.from_array(np.asarray(values), name))
+        return name
+
+
+def _scores(model: ModelState, graph: _Graph) -> str:
+    rows = graph.add("Shape", graph.inputs[0]) if graph.inputs else [1]
+    scores = graph.add("Expand", model.class_points, graph.add("Concat", rows, [len(model.classes)], axis=0))
+    slots = {groups: _slot(groups, graph) for groups in sides_of(model.scored)}
+    for feature in model.scored:
+        slot = slots[feature.groups[0]]
+        if feature.is_pair:
+            slot = graph.add("Add", graph.add("Mul", slot, feature.groups[1].slots), slots[feature.groups[1]])
+        scores = graph.add("Add", scores, graph.add("Gather", feature.by_slot(feature.points), slot))
+    return scores
+
+
+def _slot(groups: Groups, graph: _Graph) -> str:
+    value = groups.column
+    if isinstance(groups, Categories) and field_of(groups).kind is Kind.TEXT:
+        exactly = _encoded(value, texts_of(groups), groups, graph)
+        slot = graph.add("Min", exactly, _loose_slot(groups, graph))  # unseen is the highest slot
+        if not groups.missing:
+            return slot
+        is_missing = graph.add("RegexFullMatch", value, pattern=MISSING_TEXT)
+        return graph.add("Min", slot, graph.add("Where", is_missing, groups.missing_slot, groups.unseen_slot))
+    return graph.add("Where", graph.add("IsNaN", value), groups.missing_slot, _search(groups, graph))
+
+
+def _encoded(texts: str, slots: dict[str, int], groups: Categories, graph: _Graph) -> str:
+    slots = {"": groups.missing_slot} | slots
+    table: dict[str, Any] = {"keys_strings": [*slots], "values_int64s": [*slots.values()]}
+    return graph.add("LabelEncoder", texts, domain=ML, default_int64=groups.unseen_slot, **table)
+
+
+def _loose_slot(groups: Categories, graph: _Graph) -> str:
+    # With one more row, since these operators change the shape of an input that is empty or all blank.
+    padded = graph.add("Concat", groups.column, np.array(["x"], object), axis=0)
+    lower = graph.add("StringNormalizer", padded, case_change_action="LOWER", locale="C")
+    trimmed = graph.add("Reshape", graph.add("StringSplit", lower, spare_outputs=1, maxsplit=0), [-1])
+    return graph.add("Slice", _encoded(trimmed, loose_texts_of(groups), groups, graph), [0], [-1])
+
+
+def _search(groups: Groups, graph: _Graph) -> str:
+    """A binary search, so that memory does not grow with rows × cuts."""
+    slot_up_to: dict[float, int] = {}
+    for low, high, slot in ranges_of(groups):
+        if low is not None:
+            slot_up_to.setdefault(low, groups.unseen_slot)  # the gap between two categories
+        slot_up_to[math.inf if high is None else high] = slot
+    slot_up_to.setdefault(math.inf, groups.unseen_slot)
+    step = 1 << max(1, (len(slot_up_to) - 1).bit_length())
+    # Position n holds the nth bound, counting from 1. The search ends on the number of bounds below the value.
+    bounds = graph.constant([-math.inf, *slot_up_to, *[math.inf] * (step - len(slot_up_to))])
+    below = graph.constant(0)
+    while step := step // 2:
+        further = graph.add("Add", below, step)
+        below = graph.add(
+            "Where", graph.add("Less", graph.add("Gather", bounds, further), groups.column), further, below
+        )
+    return graph.add("Gather", list(slot_up_to.values()), below)
+
+
+def _winner(scores: str, graph: _Graph) -> str:
+    """ArgMax takes the first of equals."""
+    best = graph.add("GatherElements", scores, graph.add("ArgMax", scores, axis=1), axis=1)
+    return graph.add("ArgMax", graph.add("Min", scores, graph.add("Sub", best, TIE)), axis=1, keepdims=0)
+
+
+def _labels(model: ModelState) -> np.ndarray[Any, Any]:
+    """ONNX has no dates."""
+    if isinstance(model.classes[0], str | date) or np.array(model.classes).dtype.kind not in "bif":
+        return np.array([*map(class_name, model.classes)], object)
+    return np.array(model.classes)

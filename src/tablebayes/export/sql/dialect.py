@@ -1,0 +1,178 @@
+"""How SQL is spelt. The queries are built once, and ask a Dialect for each part that engines disagree on."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+from typing import ClassVar, NoReturn
+
+import sqlglot
+from sqlglot import exp
+
+from tablebayes.base.arrays import Floats
+from tablebayes.base.errors import TableBayesError
+from tablebayes.base.kinds import Kind, Value
+from tablebayes.export.fields import MISSING_WORDS, Field
+from tablebayes.export.sql.text import Lines, Step, around, block, filled, select, selected, with_tables
+
+INPUT = "input"  # the alias of the user's table
+CONTROL = re.compile(r"([\x01-\x1f])")
+NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*'
+
+
+class Dialect:
+    """Standard SQL. A subclass states where its engine differs."""
+
+    name: ClassVar[str]  # as sqlglot knows it
+    title: ClassVar[str]
+    has_lookup: ClassVar[bool] = True
+    numbers_rows: ClassVar[bool] = False  # for lookups, in place of a subquery for each row
+    most_features: ClassVar[float] = math.inf
+    most_columns: ClassVar[float] = math.inf  # in a result
+    # From a column {0} to what the model compares: exact text, or a double that is NULL where missing.
+    readings: ClassVar[Mapping[Kind, str]]
+    is_blank: ClassVar[str]  # the test of a text, written @
+    array: ClassVar[tuple[str, str]]  # what goes round a list of doubles, and picks the {}th from 1
+    insert: ClassVar[str] = "INSERT"  # so that a failure undoes the whole transaction
+    infinity: ClassVar[str] = "CAST('{}Infinity' AS DOUBLE)"
+
+    def __init__(self) -> None:
+        self._generator = sqlglot.Dialect.get_or_raise(self.name).generator()
+
+    def sql(self, expression: exp.Expr) -> str:
+        return self._generator.generate(expression, copy=False)
+
+    def refuse(self, text: str, cause: str) -> NoReturn:
+        raise TableBayesError(f"{self.title} cannot take {text!r}, because {cause}; change it and fit again")
+
+    def identifier(self, name: str) -> str:
+        if not name or "\0" in name:
+            self.refuse(name, "a name must not be empty or hold a NUL character")
+        return self.sql(exp.to_identifier(name, quoted=True))
+
+    def identity(self, name: str) -> str:
+        """Two names with one identity are the same column to the engine."""
+        return name.encode().lower().decode()
+
+    def table(self, name: str, ending: str = "") -> str:
+        """Dots part a schema from a table, except in quotes. Each part is taken letter for letter."""
+        if not isinstance(name, str) or not re.fullmatch(rf"(?:{NAME_PART})(?:\.(?:{NAME_PART}))*", name):
+            raise TableBayesError(f'"{name}" is not the name of a table; write it as in orders or sales.orders')
+        parts = [p[1:-1].replace(p[0] * 2, p[0]) if p[0] in '"`' else p for p in re.findall(NAME_PART, name)]
+        return ".".join(map(self.identifier, [*parts[:-1], parts[-1] + ending]))
+
+    def type(self, name: str) -> str:
+        return self.sql(exp.DataType.build(name))
+
+    def text(self, text: str) -> str:
+        if "\0" in text:
+            self.refuse(text, "SQL text must not hold a NUL character")
+        return self._escaped(text)
+
+    def _escaped(self, text: str) -> str:
+        """Control characters go by number, since editors and shells change line endings."""
+        parts = [part for part in CONTROL.split(text) if part] or [""]
+        nodes = [exp.func("CHR", ord(part)) if CONTROL.match(part) else exp.Literal.string(part) for part in parts]
+        joined = " || ".join(self.sql(node) for node in nodes)
+        return joined if len(nodes) == 1 else f"({joined})"
+
+    def double(self, number: float) -> str:
+        """With an exponent, or most engines would read a decimal."""
+        if math.isinf(number):
+            return self.infinity.format("-" if number < 0 else "")
+        text = repr(float(number)).removesuffix(".0")
+        return text if "e" in text or (number.is_integer() and abs(number) < 2**31) else f"{text}e0"
+
+    def bound(self, number: float) -> str:
+        """A double that values are compared with, so that its last bit matters."""
+        return self.double(number)
+
+    def label(self, value: Value) -> str:
+        """A class, in its own type."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, float):
+            return f"CAST({self.bound(value)} AS {self.type('DOUBLE')})"
+        return self._moment(value) if isinstance(value, date) else self.sql(exp.convert(value))
+
+    def _moment(self, value: date) -> str:
+        type_ = "TIMESTAMPNTZ" if isinstance(value, datetime) else "DATE"
+        return self.sql(exp.cast(exp.Literal.string(str(value)), type_))
+
+    def read(self, field: Field) -> str:
+        return self.readings[field.kind].format(f"{INPUT}.{self.identifier(field.column)}")
+
+    def fold(self, text: str) -> str:
+        return f"LOWER(TRIM({text}))"
+
+    def is_missing_word(self, text: str) -> str:
+        return f"{self.exact(f'TRIM({text})')} IN ({', '.join(map(self.text, MISSING_WORDS))})"
+
+    def exact(self, text: str) -> str:
+        """A text field, made to compare byte for byte."""
+        return text
+
+    def greatest(self, numbers: Sequence[str]) -> Lines:
+        return filled("GREATEST(", numbers, ")") if len(numbers) > 1 else [numbers[0]]
+
+    def pick(self, points: Floats, groups: Sequence[str]) -> Lines:
+        """The points of a row's group or pair of groups, numbered from 1. The last group adds nothing."""
+        position = groups[0] if len(groups) == 1 else f"({groups[0]} - 1) * {points.shape[1]} + {groups[1]}"
+        numbers = [self.double(number) for number in points.ravel().tolist()]
+        return filled(self.array[0], numbers, self.array[1].format(position))
+
+    def reference(self, step: str, column: str) -> str:
+        return f"{step}.{column}"
+
+    def joined(self, steps: Sequence[Step]) -> Lines:
+        """Clauses to follow FROM, after which `output` gives the last step's columns."""
+        return [line for step in steps for line in [f"-- {step.comment}", *self._step(step)]]
+
+    def _step(self, step: Step) -> Lines:
+        return block("CROSS JOIN LATERAL (", select(selected(step.columns)), f") AS {step.name}")
+
+    def subquery(self, tables: Lines, result: Step, source: str) -> Lines:
+        """As `joined`, for one step that reads `source`, which is among the `tables` of a WITH clause."""
+        query = [*tables, f"-- {result.comment}", *select(selected(result.columns)), f"FROM {source}"]
+        return block("CROSS JOIN LATERAL (", query, f") AS {result.name}")
+
+    def output(self, column: str) -> str:
+        """The value of a column of `result`."""
+        return column
+
+    def view(self, name: str, query: Lines) -> Lines:
+        return [f"CREATE OR REPLACE VIEW {name} AS", *around("", query, ";")]
+
+    def refuse_same_names(self, names: Iterable[str]) -> None:
+        seen: dict[str, str] = {}
+        for name in names:
+            if (twin := seen.setdefault(self.identity(name), name)) != name:
+                self.refuse(name, f"it cannot tell a column of that name from {twin!r}")
+
+
+class InOneSubquery(Dialect):
+    """The steps are the WITH tables of a subquery that runs once for each row."""
+
+    fence: ClassVar[str]  # ends a table, so that the planner does not copy its expressions into their every use
+
+    def reference(self, step: str, column: str) -> str:
+        return column
+
+    def joined(self, steps: Sequence[Step]) -> Lines:
+        tables = []
+        source: Lines = []
+        for step in steps[:-1]:
+            passed = [filled("", step.passes, "")] if step.passes else []
+            tables.append((step.name, step.comment, [*select(passed + selected(step.columns)), *source, self.fence]))
+            source = [f"FROM {step.name}"]
+        return self.subquery(with_tables(tables), steps[-1], steps[-2].name)
+
+
+class WithoutArrays(Dialect):
+    def pick(self, points: Floats, groups: Sequence[str]) -> Lines:
+        opening = f"CASE {groups[0]} "
+        if len(groups) == 1:
+            cases = [f"WHEN {n} THEN {self.double(number)}" for n, number in enumerate(points[:-1].tolist(), 1)]
+            return filled(opening, cases, " ELSE 0 END", "")
+        rows = [around(f"WHEN {n} THEN ", self.pick(row, groups[1:])) for n, row in enumerate(points[:-1], 1)]
+        return block(opening.rstrip(), [line for row in rows for line in row], "ELSE 0 END")

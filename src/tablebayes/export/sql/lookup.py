@@ -1,0 +1,94 @@
+"""The query that joins to the lookup tables.
+
+It knows only the model's columns and classes. Cuts, categories, pairs and points are all in the tables.
+"""
+
+from collections.abc import Sequence
+
+from tablebayes.base.kinds import Kind
+from tablebayes.export.fields import LARGEST_EXACT, field_of
+from tablebayes.export.sql.dialect import INPUT, Dialect
+from tablebayes.export.sql.inline import RESULT_COMMENT, is_winner, relative_odds
+from tablebayes.export.sql.tables import IN_RANGE, LOOSE, MISSING, field_name, fields_of, table_names
+from tablebayes.export.sql.text import Lines, QueryFrame, Step, block, listed, select, selected, with_tables
+from tablebayes.model.groups import Categories, Groups
+from tablebayes.model.state import ModelState
+
+ROWS, ROW = "tablebayes_rows", "tablebayes_row"  # the table with its rows numbered, and their number
+
+
+def lookup_frame(model: ModelState, table: str, name: str, dialect: Dialect, outputs: Sequence[str]) -> QueryFrame:
+    """The frame gives the `outputs`: the predicted class's number from 1, then each probability."""
+    nothing = [f"(CAST(NULL AS TEXT), CAST(NULL AS TEXT), CAST(NULL AS {dialect.type('DOUBLE')}))"]
+    values = listed([row for groups in fields_of(model).values() for row in _values(groups, dialect)] or [nothing])
+    result = Step("result", RESULT_COMMENT, dict(zip(outputs, _results(model, dialect), strict=True)))
+    if not dialect.numbers_rows:
+        tables = _scoring(name, dialect, ["VALUES", *values], table_names(name, dialect)[0], key="")
+        return QueryFrame([f"FROM {table} AS {INPUT}", *dialect.subquery(tables, result, "odds")])
+
+    fields = block(f"SELECT {ROW}, UNNEST([", values, f"], RECURSIVE := TRUE) FROM {ROWS} AS {INPUT}")
+    classes = f"(SELECT {ROW} FROM {ROWS}) CROSS JOIN {table_names(name, dialect)[0]}"
+    tables = _scoring(name, dialect, fields, classes, key=f"{ROW}, ")
+    scored = [*tables, f"-- {result.comment}", *select([[ROW], *selected(result.columns)]), f"FROM odds GROUP BY {ROW}"]
+    return QueryFrame(
+        [f"FROM {ROWS} AS {INPUT}", *block("JOIN (", scored, f") AS result USING ({ROW})"), f"ORDER BY {ROW}"],
+        before=[f"WITH {ROWS} AS MATERIALIZED (SELECT *, ROW_NUMBER() OVER () AS {ROW} FROM {table})"],
+        everything=f"* EXCLUDE ({ROW})",
+    )
+
+
+def _scoring(name: str, dialect: Dialect, fields: Lines, classes: str, key: str) -> Lines:
+    """A WITH clause that ends in `odds`. `key` leads each list of columns, where rows are scored together."""
+    _, features, groups = table_names(name, dialect)
+    found = [
+        f"SELECT {key}MAX(g.first_cell) + MAX(g.cells_on) AS cell",
+        f"FROM fields AS x CROSS JOIN {groups} AS g",
+        'WHERE g.field = x.field AND g."value" = x."value"',
+        "  AND (g.low IS NULL OR x.number > g.low) AND (g.high IS NULL OR x.number <= g.high)",
+        f"GROUP BY {key}g.feature",
+    ]
+    scores = [
+        f'SELECT {key}"class", SUM(points) AS score',
+        "FROM (",
+        f'  SELECT {key}"class", points FROM {classes}',
+        "  UNION ALL",
+        f'  SELECT {key}"class", points FROM found CROSS JOIN {features} AS f WHERE f.cell = found.cell',
+        ") AS terms",
+        f'GROUP BY {key}"class"',
+    ]
+    largest = f"SELECT *, MAX(score) OVER ({key and f'PARTITION BY {ROW}'}) AS best FROM scores"
+    return with_tables(
+        [
+            (f'fields ({key}field, "value", number)', "The row, a column at a time", fields),
+            ("found", "The group in each feature. A pair needs both of its columns", found),
+            ("scores", "ln G of each class: its points, plus those of the groups", scores),
+            ("largest", "The largest ln G", [largest]),
+            ("odds", "G over the largest G", [f"SELECT *, {relative_odds('score', 'best')} AS g FROM largest"]),
+        ]
+    )
+
+
+def _results(model: ModelState, dialect: Dialect) -> list[Lines]:
+    owns = [f'"class" = {dialect.label(label)}' for label in model.classes]
+    cases = [f"WHEN {own} THEN {number}" for number, own in enumerate(owns, 1)]
+    winner = block(f"MIN(CASE WHEN {is_winner('score', 'best')} THEN CASE", cases, "END END)")
+    return [winner, *([f"SUM(CASE WHEN {own} THEN g ELSE 0 END) / SUM(g)"] for own in owns)]
+
+
+def _values(groups: Groups, dialect: Dialect) -> list[Lines]:
+    """A column's keys in the groups table, each with its field and number."""
+    field, name = field_of(groups), field_name(groups)
+    value = number = dialect.read(field)
+    loosely = []
+    cases = [f"WHEN ({value}) IS NULL THEN '{MISSING}'"]
+    if field.kind is Kind.TEXT:
+        cases += [f"WHEN {dialect.is_blank.replace('@', value)} THEN '{MISSING}'"]
+        cases += [f"WHEN {dialect.is_missing_word(value)} THEN TRIM({value})", f"ELSE {value}"]
+        number = f"CAST(NULL AS {dialect.type('DOUBLE')})"
+        loosely = [[f"({dialect.text(name + LOOSE)}, {dialect.fold(value)}, {number})"]]
+    else:
+        if isinstance(groups, Categories):
+            is_whole = f"ABS({value}) < {LARGEST_EXACT} AND ({value}) = FLOOR({value})"
+            cases.append(f"WHEN {is_whole} THEN CAST(CAST({value} AS BIGINT) AS TEXT)")
+        cases.append(f"ELSE '{IN_RANGE}'")
+    return [block(f"({dialect.text(name)}, CASE", cases, f"END, {number})"), *loosely]

@@ -1,0 +1,146 @@
+"""The model as tables in the database: the class table, the long feature table, and the way from values to groups."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from tablebayes.base.kinds import Kind, Value, kind_of
+from tablebayes.export.fields import (
+    LARGEST_EXACT,
+    MISSING_WORDS,
+    field_of,
+    loose_texts_of,
+    ranges_of,
+    sides_of,
+    texts_of,
+)
+from tablebayes.export.sql.dialect import Dialect
+from tablebayes.export.sql.text import Lines, around, block, filled, listed, runs
+from tablebayes.model import tables
+from tablebayes.model.groups import Categories, Groups
+from tablebayes.model.state import ModelState
+
+ROWS_IN_AN_INSERT = 500
+MISSING, IN_RANGE = "", "range"  # keys of the groups table that are no category's
+LOOSE = ", loosely spelt"  # ends the field of a text in lower case and without padding
+MEASURES = ("count", "probability", "share", "weight", "points")
+CLASS_TYPES = {str: "TEXT", bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE"}
+
+
+class LookupTable(NamedTuple):
+    types: Mapping[str, str]
+    constraints: Sequence[Lines]
+    rows: Sequence[Sequence[Any]]
+
+
+def loading_script(model: ModelState, name: str, dialect: Dialect) -> Lines:
+    """The constraints stop a reload that the query, made for an earlier model, would score wrongly."""
+    lines, spell = ["BEGIN;"], partial(_cell, dialect)
+    contents = _classes(model, dialect), _features(model), _groups(model, dialect)
+    for own, table in zip(table_names(name, dialect), contents, strict=True):
+        columns = [[f"{dialect.identifier(column)} {dialect.type(type_)}"] for column, type_ in table.types.items()]
+        lines += [
+            "",
+            *block(f"CREATE TABLE IF NOT EXISTS {own} (", listed([*columns, *table.constraints]), ");"),
+        ]
+        names = [*map(dialect.identifier, table.types)]
+        lines.append("-- Naming each column makes this fail on an unrelated table that has the same name")
+        lines.append(f"DELETE FROM {own} WHERE EXISTS (SELECT t.{', t.'.join(names)} FROM {own} AS t);")
+        for rows in runs(table.rows, ROWS_IN_AN_INSERT):
+            values = [[f"  ({', '.join(map(spell, table.types, row))})"] for row in rows]
+            lines += [f"{dialect.insert} INTO {own} ({', '.join(names)}) VALUES", *around("", listed(values), ";")]
+        lines.append(f"ANALYZE {own};")
+    return [*lines, "", "COMMIT;"]
+
+
+def table_names(name: str, dialect: Dialect) -> list[str]:
+    return [dialect.table(name, ending) for ending in ("_classes", "_features", "_groups")]
+
+
+def field_name(groups: Groups) -> str:
+    column, kind = field_of(groups)
+    return f"{column}: {kind}{' category' * (isinstance(groups, Categories) and kind.is_ordered)}"
+
+
+def fields_of(model: ModelState) -> dict[str, Groups]:
+    """Features of weight 0 are included, since a later model may give them one."""
+    return {field_name(groups): groups for groups in sides_of(model.shown)}
+
+
+def _keys(groups: Groups) -> Iterator[tuple[str, str, float | None, float | None, int]]:
+    """Each way into a group: a field, a key, a range of numbers, and the slot."""
+    field = field_name(groups)
+    if isinstance(groups, Categories) and field_of(groups).kind is Kind.TEXT:
+        yield from ((field, text, None, None, slot) for text, slot in texts_of(groups).items())
+        yield from ((field + LOOSE, text, None, None, slot) for text, slot in loose_texts_of(groups).items())
+        words = [word for word in MISSING_WORDS if groups.slot(word) == groups.missing_slot and groups.missing]
+        yield from ((field, word, None, None, groups.missing_slot) for word in words)
+    else:
+        for low, high, slot in ranges_of(groups):
+            # A whole number is a key of its own, so that thousands of codes are not searched one by one.
+            if isinstance(groups, Categories) and high is not None and high.is_integer() and abs(high) < LARGEST_EXACT:
+                yield field, str(int(high)), None, None, slot
+            else:
+                yield field, IN_RANGE, low, high, slot
+    if groups.missing:
+        yield field, MISSING, None, None, groups.missing_slot
+
+
+def _classes(model: ModelState, dialect: Dialect) -> LookupTable:
+    frame = tables.class_table(model)
+    types = {"class": _class_type(model.classes[0]), **dict.fromkeys(frame.columns[1:], "DOUBLE")}
+    known = _only("class", [dialect.label(label) for label in model.classes], "a_new_class")
+    return LookupTable(types, [['PRIMARY KEY ("class")'], known], frame.rows())
+
+
+def _features(model: ModelState) -> LookupTable:
+    """The long table. `cell` numbers the groups of all features in one run."""
+    frame = tables.long_table(model, model.shown).select("feature", "class", "group", *MEASURES)
+    cells = [
+        start + at
+        for feature, start in zip(model.shown, _starts(model), strict=True)
+        for at in [*range(feature.share.size)] * len(model.classes)
+    ]
+    types = {"feature": "TEXT", "class": _class_type(model.classes[0]), "group": "TEXT"}
+    types |= {**dict.fromkeys(MEASURES, "DOUBLE"), "cell": "INT"}
+    keys = [['PRIMARY KEY (feature, "class", "group")'], ['UNIQUE (cell, "class")']]
+    return LookupTable(types, keys, frame.hstack([pl.Series("cell", cells)]).rows())
+
+
+def _groups(model: ModelState, dialect: Dialect) -> LookupTable:
+    """From values to cells. In a pair, one column gives `first_cell`, and the other how many `cells_on` from it."""
+    rows = []
+    for feature, start in zip(model.shown, _starts(model), strict=True):
+        if feature.weight:
+            first, *others = feature.groups
+            step, on = feature.share.size // len(first), None if others else 0
+            rows += [(*key, feature.name, start + step * slot, on) for *key, slot in _keys(first)]
+            rows += [(*key, feature.name, None, slot) for second in others for *key, slot in _keys(second)]
+    types = {"field": "TEXT", "value": "TEXT", "low": "DOUBLE", "high": "DOUBLE", "feature": "TEXT"}
+    fields = [*fields_of(model), *(name + LOOSE for name, own in fields_of(model).items() if own.kind is Kind.TEXT)]
+    known = _only("field", [*map(dialect.text, fields)] or ["''"], "a_new_column")
+    keys = [['UNIQUE (field, "value", feature, high)'], known]
+    return LookupTable(types | {"first_cell": "INT", "cells_on": "INT"}, keys, rows)
+
+
+def _starts(model: ModelState) -> list[int]:
+    return list(accumulate((feature.share.size for feature in model.shown), initial=1))[:-1]
+
+
+def _only(column: str, literals: Sequence[str], what: str) -> Lines:
+    return filled(f'CONSTRAINT {what}_needs_new_tables_and_query CHECK ("{column}" IN (', literals, "))")
+
+
+def _class_type(label: Value) -> str:
+    return CLASS_TYPES.get(type(label)) or ("DATE" if kind_of(label) is Kind.DATE else "TIMESTAMPNTZ")
+
+
+def _cell(dialect: Dialect, column: str, value: Value | None) -> str:
+    if value is None:
+        return "NULL"
+    if isinstance(value, float) and column != "class":
+        return dialect.bound(value) if column in ("low", "high") else dialect.double(value)
+    return dialect.label(value)

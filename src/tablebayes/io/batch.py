@@ -1,0 +1,133 @@
+"""Some rows of a table, converted to arrays only when a column is asked for.
+
+Only methods of single Series that stay off Polars' thread pool are used here and for data in memory.
+That pool does not survive a fork, and a model must.
+"""
+
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tablebayes.base.arrays import Codes, Floats, Positions
+from tablebayes.base.kinds import Kind, Value, is_blank
+from tablebayes.io.convert import Converted, as_numbers, convert
+from tablebayes.io.distinct import distinct
+
+
+class Coded(NamedTuple):
+    """A column as `values[codes]`. None is missing, and a value may be listed more than once."""
+
+    codes: Codes
+    values: list[Value | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    height: int
+    columns: Mapping[str, pl.Series | int]  # a number is a column of `matrix`
+    matrix: NDArray[Any] | None = None  # a NumPy table of numbers, which kernels read in place
+    start: int = 0  # where the first row stands in the source
+    convert: Callable[[pl.Series, Kind], Converted] = convert  # a file brings its own spellings
+    unreadable: dict[str, int] = field(default_factory=dict, init=False)  # in the columns converted so far
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, start: int = 0) -> Self:
+        return cls(frame.height, {series.name: series for series in frame}, start=start)
+
+    def raw(self, name: str) -> pl.Series:
+        """A column as it came."""
+        column = self.columns[name]
+        if isinstance(column, pl.Series):
+            return column
+        assert self.matrix is not None
+        return pl.Series(name, np.ascontiguousarray(self.matrix[:, column]))
+
+    def numbers(self, name: str, kind: Kind) -> Floats:
+        """An ordered column on the scale of its cuts. NaN is missing or unreadable."""
+        series, unreadable = self.convert(self.raw(name), kind)
+        self.unreadable[name] = len(unreadable)
+        return as_numbers(series)
+
+    def number_blocks(self, kinds: Mapping[str, Kind]) -> Iterator[tuple[Floats, dict[str, int]]]:
+        """`numbers` for many columns, as blocks of rows × columns, each with its columns' positions."""
+        in_matrix = {}
+        for name, kind in kinds.items():
+            column = self.columns[name]
+            if isinstance(column, int) and kind is Kind.NUMBER:
+                in_matrix[name] = column
+            else:
+                yield self.numbers(name, kind)[:, None], {name: 0}
+        if in_matrix and self.matrix is not None:
+            first, last = min(in_matrix.values()), max(in_matrix.values())
+            block = np.asarray(self.matrix[:, first : last + 1], np.float64)
+            yield block, {name: column - first for name, column in in_matrix.items()}
+
+    def coded(self, name: str, kind: Kind, known: Container[Value] = ()) -> Coded:
+        """A column as categories. Only its distinct values are converted.
+
+        A text among `known`, the model's categories, stays itself even if it is a spelling of missing.
+        """
+        codes, examples = distinct(self.raw(name))
+        series, unreadable = self.convert(examples, kind)
+        self.unreadable[name] = int(np.isin(codes, unreadable).sum()) if len(unreadable) else 0
+        values = [None if is_blank(value) else value for value in series.to_list()]
+        if known and examples.dtype == pl.String and series.null_count() > examples.null_count():
+            texts = (text and text.strip() for text in examples.to_list())
+            values = [text if v is None and text in known else v for text, v in zip(texts, values, strict=True)]
+        return Coded(codes, values)
+
+    def renamed(self, spellings: Mapping[str, str]) -> Self:
+        """Just the columns `spellings.values()`, under the names `spellings.keys()`."""
+        return replace(self, columns={name: self.columns[own] for name, own in spellings.items()})
+
+    def slice(self, start: int, height: int) -> Self:
+        height = min(height, self.height - start)
+        columns = self._each(lambda series: series.slice(start, height))
+        matrix = None if self.matrix is None else self.matrix[start : start + height]
+        return replace(self, height=height, columns=columns, matrix=matrix, start=self.start + start)
+
+    def take(self, rows: Positions) -> Self:
+        """These rows, given in ascending order."""
+        if len(rows) == self.height:
+            return self
+        positions = pl.Series(rows, dtype=pl.UInt32)
+        columns = self._each(lambda series: series[positions])
+        matrix = None if self.matrix is None else self.matrix[rows]
+        return replace(self, height=len(rows), columns=columns, matrix=matrix)
+
+    def detached(self) -> Self:
+        """A copy to keep. Strings that were taken point into the buffers of the whole batch until copied."""
+        return replace(self, columns=self._each(_copy_strings))
+
+    @classmethod
+    def concat(cls, batches: Sequence[Self]) -> Self:
+        first = batches[0]
+        if len(batches) == 1:
+            return first
+        columns = {
+            name: column if isinstance(column, int) else pl.concat(batch.raw(name) for batch in batches)
+            for name, column in first.columns.items()
+        }
+        matrices = [batch.matrix for batch in batches if batch.matrix is not None]
+        matrix = _joined(matrices) if matrices else None
+        return replace(first, height=sum(batch.height for batch in batches), columns=columns, matrix=matrix)
+
+    def _each(self, change: Callable[[pl.Series], pl.Series]) -> dict[str, pl.Series | int]:
+        return {name: c if isinstance(c, int) else change(c) for name, c in self.columns.items()}
+
+
+def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Slices that make up one whole array need not be copied to make it again."""
+    whole, shape = parts[0].base, (sum(map(len, parts)), parts[0].shape[1])
+    if not isinstance(whole, np.ndarray) or (whole.shape, whole.dtype) != (shape, parts[0].dtype):
+        return np.concatenate(parts)
+    are_its_slices = all(part.base is whole and part.strides == whole.strides for part in parts)
+    return whole if are_its_slices else np.concatenate(parts)
+
+
+def _copy_strings(series: pl.Series) -> pl.Series:
+    return pl.Series(series.name, series.to_list(), pl.String) if series.dtype == pl.String else series

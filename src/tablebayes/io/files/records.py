@@ -1,0 +1,169 @@
+"""Parsing lines of CSV into columns of text.
+
+Polars is fast, but pads short rows and misreads stray quotes, without a word. So it gets only blocks that are
+shown to be regular. Python's `csv` reads the others, and knows the line of each fault.
+"""
+
+import csv
+import io
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tablebayes.base.errors import TableBayesError, counted
+from tablebayes.io.files.dialect import CsvDialect
+from tablebayes.io.files.layout import Layout
+from tablebayes.io.options import ReadOptions
+
+NEWLINE = ord("\n")
+
+
+@dataclass
+class Records:
+    """One pass over a file."""
+
+    label: str
+    dialect: CsvDialect
+    layout: Layout
+    options: ReadOptions
+    line: int  # the next to be parsed
+    bad_lines: list[int] = field(default_factory=list)  # the first few
+    bad_rows: int = 0
+    joined_line: int | None = None  # of the first record that may be several, joined by stray quotes
+
+    def parse(self, text: str) -> tuple[pl.DataFrame, str]:
+        """The whole records in `text`, and the start of one that it leaves open."""
+        data = text.encode()
+        end = self._even_end(data)
+        if end and (frame := self._regular(data[:end])) is not None:
+            lines = int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == NEWLINE))
+            broken = (cell for column in frame for cell in column.filter(column.str.contains("\n", literal=True)))
+            if lines == frame.height or not any(map(self._may_join_rows, broken)):
+                self.line += lines
+                return frame, data[end:].decode()
+        return self.carefully(text)
+
+    def unclosed_quote(self, line: int) -> TableBayesError:
+        return TableBayesError(
+            f"a quote opens in the row at line {line:,} of {self.label} and is not closed; "
+            "close or remove it, or give --quote none if quotes are ordinary characters"
+        )
+
+    def carefully(self, text: str) -> tuple[pl.DataFrame, str]:
+        # One more line shows whether the last record is closed: if not, it is swallowed.
+        reader, total = self.dialect.reader(text, after=["\n"]), text.count("\n")
+        width, least = self.layout.width, max(self.layout.columns.values()) + 1
+        lines: list[str] = []
+        rows, done = [], 0
+        for cells in reader:
+            if reader.line_num > total:
+                break
+            first, done = done, reader.line_num
+            if done - first > 1:
+                lines = lines or list(io.StringIO(text, newline="\n"))
+                self._check_quotes("".join(lines[first:done]), self.line + first)
+                joined = list(filter(self._may_join_rows, cells))
+                self.joined_line = self.joined_line or (self.line + first if joined else None)
+                if any(map(self._holds_rows, joined)):
+                    raise TableBayesError(
+                        f"a quote in line {self.line + first:,} of {self.label} takes in the rows up to line "
+                        f"{self.line + done - 1:,}; remove it, give --quote none, or if that is one cell, name the "
+                        "quote with --quote"
+                    )
+            if stray := [at + 1 for at in self.layout.blanks if at < len(cells) and cells[at].strip()]:
+                self._bad_row(self.line + first, f"a value in field {stray[0]:,}, which has no name in a header")
+            elif len(cells) == width:
+                rows.append(cells)
+            elif width > 1 and len(cells) <= 1 and not "".join(cells).strip(" \t\x1a"):
+                continue
+            elif (least <= len(cells) or width == 1 or not any(cells)) and not "".join(cells[width:]).strip():
+                rows.append((cells + [""] * width)[:width])
+            else:
+                self._bad_row(self.line + first, f"{counted(len(cells), 'field')} where the table has {width:,}")
+        self.line += done
+        columns = list(zip(*rows, strict=True)) or [()] * width
+        cells = {name: [cell or None for cell in columns[at]] for name, at in self.layout.columns.items()}
+        return pl.DataFrame(cells, dict.fromkeys(cells, pl.String)), text.split("\n", done)[-1] if done < total else ""
+
+    def _check_quotes(self, record: str, line: int) -> None:
+        """A quote left open seems to be closed by the next one, lines later, which has text right after it."""
+        ends = f"{re.escape(self.dialect.separator)}\n"
+        try:
+            list(self.dialect.reader(re.sub(f"(?<={self.dialect.quote}) +(?=[{ends}])", "", record), strict=True))
+        except csv.Error as error:
+            raise self.unclosed_quote(line) from error
+
+    def _may_join_rows(self, cell: str) -> bool:
+        """Between two stray quotes are the end of one row and the start of another, which make a whole one."""
+        ends = cell.partition("\n")[0] + cell.rpartition("\n")[2]
+        is_whole = ends.count(self.dialect.separator) == self.layout.width - 1 > 0
+        return is_whole and "\n" in cell and self.options.quote is None
+
+    def _holds_rows(self, cell: str) -> bool:
+        separator, gaps = self.dialect.separator, self.layout.width - 1
+        inner = [line.removesuffix(separator) if gaps == 1 else line for line in cell.split("\n")[1:-1] if line.strip()]
+        # Prose has a space after every comma.
+        rows = sum(line.count(separator) == gaps > line.count(f"{separator} ") for line in inner)
+        return rows > 0.7 * len(inner)
+
+    def _bad_row(self, line: int, fault: str) -> None:
+        if not self.options.skip_bad_rows:
+            raise TableBayesError(f"line {line:,} of {self.label} has {fault}; correct it, or give --skip-bad-rows")
+        self.bad_rows += 1
+        self.bad_lines = [*self.bad_lines, line][:5]
+
+    def _even_end(self, data: bytes) -> int:
+        """The end of the last line that is outside quotes, if there is one near the end."""
+        quote, end = (self.dialect.quote or "").encode(), len(data)
+        if not quote or quote not in data:
+            return end
+        quotes = int(np.count_nonzero(np.frombuffer(data, np.uint8) == quote[0]))
+        for _ in range(100):
+            if quotes % 2 == 0:
+                return end
+            start = data.rfind(b"\n", 0, end - 1) + 1
+            quotes, end = quotes - data.count(quote, start, end), start
+        return 0
+
+    def _regular(self, data: bytes) -> pl.DataFrame | None:
+        separator, quote = self.dialect
+        width = self.layout.width
+        if separator == " " or not separator.isascii():
+            return None
+        if width > 1 and data.endswith(b"\n\n"):
+            data = data.rstrip(b"\n") + b"\n"
+        codes = np.frombuffer(data, np.uint8)
+        is_quote = codes == ord(quote) if quote and quote.encode() in data else None
+        if is_quote is not None and not _are_around_fields(codes, np.flatnonzero(is_quote), ord(separator)):
+            return None
+        names = [f"_{position}" for position in range(width)]
+        try:
+            # With a header, no data is taken for a byte order mark or for the signature of a compressed file.
+            frame = pl.read_csv(
+                f"{separator.join(names)}\n".encode() + data,
+                separator=separator,
+                quote_char=None if is_quote is None else quote,
+                infer_schema=False,
+                null_values=None if is_quote is None else "",
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        if frame.width != width or any(frame[names[at]].null_count() < frame.height for at in self.layout.blanks):
+            return None
+        if frame[names[-1]].null_count():  # only then can a row be short
+            is_separator = codes == ord(separator)
+            if is_quote is not None:
+                is_separator &= ~np.logical_xor.accumulate(is_quote)
+            if np.count_nonzero(is_separator) != frame.height * (width - 1):
+                return None
+        return pl.DataFrame([frame[names[at]].alias(name) for name, at in self.layout.columns.items()])
+
+
+def _are_around_fields(codes: NDArray[np.uint8], quotes: NDArray[np.intp], separator: int) -> bool:
+    """Whether each quote opens a field, closes one, or is doubled. The bytes end in a line break."""
+    allowed = np.zeros(256, bool)
+    allowed[[separator, NEWLINE, codes[quotes[0]]]] = True
+    return bool(allowed[codes[quotes[::2] - 1]].all() and allowed[codes[quotes[1::2] + 1]].all())

@@ -1,0 +1,48 @@
+"""What Polars can stream: Parquet and Arrow files, LazyFrames and Arrow streams."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import polars as pl
+
+from tablebayes.base.errors import TableBayesError
+from tablebayes.io.spool import Spooled
+from tablebayes.io.table import Block, Table, Watch, block_rows
+
+PANDAS_INDEX = re.compile(r"__index_level_[0-9]+__")
+
+
+class Scan(Table):
+    def __init__(self, plan: pl.LazyFrame, label: str, is_file: bool) -> None:
+        self.plan, self.label = plan, label
+        with self._explained():
+            schema = plan.collect_schema()
+            self.height = plan.select(pl.len()).collect().item() if is_file else None
+        self.schema = {name: dtype for name, dtype in schema.items() if not PANDAS_INDEX.fullmatch(name)}
+        if len(self.schema) < len(schema):
+            self.notes = [f"Left out the index that pandas saved in {label}."]
+
+    def blocks(self, names: Sequence[str]) -> Iterator[Block]:
+        rows = 0
+        with self._explained():
+            plan = self.plan.select(pl.nth([self.plan.collect_schema().names().index(name) for name in names]))
+            for frame in plan.collect_batches(chunk_size=block_rows(len(names)), engine="streaming"):
+                rows += frame.height
+                yield Block(frame, rows / self.height if self.height else None)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise TableBayesError(f"cannot read {self.label}, which may be damaged or cut short: {cause}") from error
+
+
+def read_once(plan: pl.LazyFrame, label: str, watch: Watch) -> Table:
+    """A stream cannot be read again, and a query may give its rows in another order each time."""
+    scan = Scan(plan, label, is_file=False)
+    table = Spooled(label, watch(scan.blocks(list(scan.schema)), "Reading"))
+    table.schema, table.notes = scan.schema, scan.notes
+    return table

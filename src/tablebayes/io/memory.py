@@ -1,0 +1,122 @@
+"""Tables already in memory: pandas, Polars, Arrow, NumPy and plain Python."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tablebayes.base.errors import TableBayesError, quoted
+from tablebayes.base.kinds import Kind
+from tablebayes.io.batch import Batch
+from tablebayes.io.convert import convert
+from tablebayes.io.inference.evidence import Evidence, examine
+from tablebayes.io.inference.judge import Judge
+from tablebayes.io.inference.spelling import Spelling
+from tablebayes.io.options import ReadOptions
+from tablebayes.io.series import comes_from, to_series
+from tablebayes.io.source import Source, numbered_names
+
+# Enough rows that Python's work per column is lost in the kernels', few enough to stay in cache.
+MATRIX_CELLS, FRAME_CELLS = 2_000_000, 10_000_000
+BATCH_ROWS = (12_500, 100_000)
+
+
+class MemoryTable(NamedTuple):
+    rows: Batch
+    has_names: bool = True
+    categorical: Iterable[str] = ()
+
+
+class MemorySource(Source):
+    def __init__(self, table: MemoryTable, options: ReadOptions, expected: Sequence[str]) -> None:
+        self.names, self.height, self.options = list(table.rows.columns), table.rows.height, options
+        self.has_names, self.categorical = table.has_names, frozenset(table.categorical)
+        self.judge = Judge(options, survey=partial(_survey, table.rows, Spelling(options)), labels=expected)
+        self.rows = replace(table.rows, convert=partial(convert, spelling=self.judge))
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return self.judge.notes
+
+    def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
+        return {name: self._kind(name) for name in names}
+
+    def read(self, names: Sequence[str]) -> Iterator[Batch]:
+        rows = self.rows.renamed({name: name for name in names})
+        cells = FRAME_CELLS if rows.matrix is None else MATRIX_CELLS
+        height = int(np.clip(cells // max(1, len(self.names)), *BATCH_ROWS))
+        return (rows.slice(start, height) for start in range(0, max(1, rows.height), height))
+
+    def _kind(self, name: str) -> Kind | None:
+        column = self.rows.columns[name]
+        if isinstance(column, int):
+            return Kind.NUMBER
+        return self.judge.kind(name, column.dtype, is_declared=name in self.categorical)
+
+
+def _survey(rows: Batch, spelling: Spelling) -> dict[str, Evidence]:
+    columns = {name: column for name, column in rows.columns.items() if isinstance(column, pl.Series)}
+    return {name: examine(column, spelling).evidence for name, column in columns.items()}
+
+
+def open_memory(data: Any, options: ReadOptions, expected: Sequence[str]) -> MemorySource:
+    frame = _as_frame(data)
+    if options.missing and (rows := frame.rows).matrix is not None:  # a matrix is read in place, with no conversion
+        frame = frame._replace(rows=Batch(rows.height, {name: rows.raw(name) for name in rows.columns}))
+    return MemorySource(frame, options, expected)
+
+
+def _as_frame(data: Any) -> MemoryTable:
+    if isinstance(data, pl.DataFrame):
+        return _from_columns((series.name, series) for series in data)
+    if comes_from(data, "pandas") and hasattr(data, "columns"):
+        categorical = [str(name) for name, dtype in data.dtypes.items() if dtype.name == "category"]
+        return _from_columns(data.items(), categorical)
+    if comes_from(data, "pyarrow") and hasattr(data, "column_names"):
+        return _from_columns(zip(data.column_names, data.columns, strict=True))
+    if isinstance(data, Mapping):
+        return _from_columns(data.items())
+    if isinstance(data, Sequence) and data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(name for row in data for name in row)
+        return _from_columns((name, [row.get(name) for row in data]) for name in names)
+    if comes_from(data, "scipy"):
+        raise TableBayesError("sparse matrices are not supported; convert with .toarray()")
+    if hasattr(data, "__array__"):
+        return _from_array(np.asanyarray(data))
+    if isinstance(data, list | tuple):
+        return _from_array(np.array(data, dtype=object))
+    raise TableBayesError(
+        f"cannot read a {type(data).__name__} as a table; give a path, a frame, a 2-D array or a dict of columns"
+    )
+
+
+def _from_array(array: Any) -> MemoryTable:
+    if array.dtype.names:
+        return _from_columns((name, array[name]) for name in array.dtype.names)
+    if array.ndim != 2:
+        raise TableBayesError(
+            f"the data has shape {array.shape}, but a table has rows and columns of equal length; "
+            "for one column use .reshape(-1, 1), and for one row .reshape(1, -1)"
+        )
+    names = numbered_names(array.shape[1])
+    if array.dtype.kind in "fiu" and not np.ma.isMaskedArray(array):
+        positions = {name: position for position, name in enumerate(names)}
+        return MemoryTable(Batch(len(array), positions, np.asarray(array)), has_names=False)
+    return _from_columns(zip(names, array.T, strict=True), has_names=False)
+
+
+def _from_columns(
+    columns: Iterable[tuple[object, Any]], categorical: Iterable[str] = (), has_names: bool = True
+) -> MemoryTable:
+    series = [to_series(str(name), column) for name, column in columns]
+    if repeated := [name for name, count in Counter(s.name for s in series).items() if count > 1]:
+        raise TableBayesError(f"more than one column is named {quoted(repeated)}; rename them")
+    heights = {len(column) for column in series}
+    if len(heights) > 1:
+        raise TableBayesError(f"the columns have from {min(heights)} to {max(heights)} rows; make them equal")
+    rows = Batch(max(heights, default=0), {column.name: column for column in series})
+    return MemoryTable(rows, has_names, categorical)

@@ -1,0 +1,121 @@
+"""One column from any frame library, as a Polars Series."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tablebayes.base.arrays import MIXER
+from tablebayes.base.errors import TableBayesError
+from tablebayes.io.distinct import number_hashes
+
+MANY_ROWS = 10_000
+
+
+def comes_from(data: object, library: str) -> bool:
+    """Whether `data` is an object of this library, which may not be installed."""
+    return any(type_.__module__.partition(".")[0] == library for type_ in type(data).__mro__)
+
+
+def to_series(name: str, column: Any) -> pl.Series:
+    if isinstance(column, pl.Series):
+        is_objects = column.dtype == pl.Object
+        return _from_objects(name, column.to_list()) if is_objects else column.alias(name)
+    if comes_from(column, "pandas") and column.ndim == 1:
+        return _from_pandas(name, column)
+    if comes_from(column, "pyarrow"):
+        return pl.Series(column).alias(name)
+    if hasattr(column, "__array__"):
+        return _from_numpy(name, np.asanyarray(column))
+    if isinstance(column, Iterable) and not isinstance(column, str | bytes | dict | set):
+        return _from_objects(name, list(column))
+    raise TableBayesError(f"{name} is a {type(column).__name__}; give a list or array with a value per row")
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    if isinstance(column.dtype, np.dtype) and column.dtype != object:
+        return _from_numpy(name, column.to_numpy())
+    if hasattr(getattr(column, "array", None), "_pa_array"):
+        return pl.Series(column.array.__arrow_array__()).alias(name)
+    if column.dtype.name == "category" and hasattr(column, "cat"):
+        return _gathered(name, column.cat.categories.tolist(), column.cat.codes.to_numpy())
+    if column.dtype.name in ("object", "str", "string") and len(column) > MANY_ROWS:
+        objects = np.asarray(column, object)
+        # Where equal texts are one object, as read_csv leaves them, addresses are compared far faster than texts.
+        if len(set(map(id, objects[:MANY_ROWS]))) < MANY_ROWS / 2:
+            codes, firsts = number_hashes(np.frombuffer(objects.tobytes(), np.uintp).astype(np.uint64) * MIXER)
+            return _gathered(name, objects[firsts].tolist(), codes)
+    try:
+        codes, values = column.factorize()
+    except TypeError:  # lists and the like cannot be hashed
+        return _from_objects(name, column.tolist())
+    return _gathered(name, values.tolist(), codes)
+
+
+def _gathered(name: str, values: list[Any], codes: Any) -> pl.Series:
+    """Missing has the code -1, which wraps round to pick the None at the end."""
+    positions: NDArray[np.uint32] = np.minimum(codes.astype(np.uint32), len(values))
+    return _from_objects(name, [*values, None])[pl.Series(positions)]
+
+
+def _from_numpy(name: str, array: Any) -> pl.Series:
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise TableBayesError(f"{name} has shape {array.shape}; give one value per row")
+    if array.dtype.kind == "c":
+        raise TableBayesError(f'"{name}" holds complex numbers; give their real parts or their sizes')
+    if array.dtype.kind in "OS" or np.ma.isMaskedArray(array):
+        return _from_objects(name, array.tolist())
+    if array.dtype.kind in "mM" and np.datetime_data(array.dtype)[0] != "D":
+        array = array.astype(f"{array.dtype.kind}8[us]")
+    elif array.dtype.kind == "f" and array.dtype != np.float32:
+        array = array.astype(np.float64, copy=False)
+    return pl.Series(name, np.ascontiguousarray(array, array.dtype.newbyteorder("=")))
+
+
+def _from_objects(name: str, objects: Sequence[Any]) -> pl.Series:
+    """Python objects, as the narrowest dtype that holds them all. A true mixture is text."""
+    values = objects if set(map(type, objects)) <= {str, int, type(None)} else list(map(_plain, objects))
+    types = set(map(type, values)) - {type(None)}
+    if types == {date, datetime}:
+        return pl.Series(name, values, pl.Datetime("us"), strict=False)
+    if types == {int, float}:
+        return pl.Series(name, values, pl.Float64, strict=False)
+    is_too_long = types == {int} and max(abs(value) for value in values if value is not None) >= 2**63
+    if len(types) > 1 or is_too_long:
+        return pl.Series(name, [None if value is None else str(value) for value in values], pl.String)
+    try:
+        return pl.Series(name, values, strict=False)
+    except UnicodeError as error:
+        raise TableBayesError(f'"{name}" holds text that was decoded wrongly; read it in its own encoding') from error
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return _from_numpy("", np.array([value]))[0]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real | Decimal):
+        return None if value != value else float(value)
+    if isinstance(value, datetime):
+        moment = value.astimezone(UTC) if value.tzinfo else value
+        return datetime.combine(moment.date(), moment.time())
+    if isinstance(value, time):
+        value = datetime.combine(date.min, value, tzinfo=None) - datetime.min
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return value if isinstance(value, date) else str(value)

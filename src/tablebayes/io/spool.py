@@ -1,0 +1,94 @@
+"""Keeping rows in a temporary file, for input that comes only once or is slow to read."""
+
+import pickle
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import polars as pl
+
+from tablebayes.base.errors import TableBayesError
+from tablebayes.base.kinds import Kind
+from tablebayes.io.convert import convert
+from tablebayes.io.table import Block, Table
+
+IN_MEMORY = 4 << 20  # bytes, so that a small table never touches the disk
+
+Shelf = dict[str, tuple[int, int]]  # where each column of a block starts in the file, and its size
+
+
+@contextmanager
+def temporary_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        raise TableBayesError(
+            f'cannot keep a working copy in "{tempfile.gettempdir()}": {cause}; set TMPDIR to a folder with room'
+        ) from error
+
+
+class Spool:
+    """Columns are stored apart, so reading a few costs only those. The file has no name, and cannot be left behind."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY, buffering=0)  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def put(self, columns: Mapping[str, Any]) -> Shelf:
+        shelf = {}
+        for name, column in columns.items():
+            packed = memoryview(pickle.dumps(column, pickle.HIGHEST_PROTOCOL))
+            with self._lock, temporary_space():
+                shelf[name] = self._file.seek(0, 2), len(packed)
+                while packed:  # a disk that fills up takes a part first
+                    packed = packed[self._file.write(packed) :]
+        return shelf
+
+    def get(self, place: tuple[int, int]) -> Any:
+        with self._lock:
+            self._file.seek(place[0])
+            packed = self._file.read(place[1])
+        return pickle.loads(packed)
+
+
+class Spooled(Table):
+    """Blocks that are read once. They may differ in their columns and dtypes, as JSON and SQLite allow."""
+
+    def __init__(self, label: str, blocks: Iterable[Block], is_untyped: bool = False) -> None:
+        self.label, self.is_untyped = label, is_untyped
+        self._spool = Spool()
+        self._shelves: list[tuple[int, Shelf]] = []
+        dtypes: dict[str, set[pl.DataType]] = {}
+        for frame, _ in blocks:
+            self._shelves.append((frame.height, self._spool.put(frame.to_dict())))
+            for name, dtype in frame.schema.items():
+                dtypes.setdefault(name, set()).add(dtype)
+        self.schema = {name: common_dtype(found) for name, found in dtypes.items()}
+
+    def blocks(self, names: Sequence[str]) -> Iterator[Block]:
+        for number, (height, shelf) in enumerate(self._shelves, 1):
+            columns = (
+                self._spool.get(shelf[name]) if name in shelf else pl.Series(name, [None] * height) for name in names
+            )
+            frame = pl.DataFrame([as_dtype(column, self.schema[column.name]) for column in columns])
+            yield Block(frame, number / len(self._shelves))
+
+
+def common_dtype(dtypes: set[pl.DataType]) -> pl.DataType:
+    dtypes = dtypes - {pl.Null()} or {pl.String()}
+    if len(dtypes) == 1:
+        return next(iter(dtypes))
+    if all(dtype.is_numeric() for dtype in dtypes):
+        return pl.Int128() if all(dtype.is_integer() for dtype in dtypes) else pl.Float64()
+    return pl.Datetime("us") if all(dtype in (pl.Date, pl.Datetime) for dtype in dtypes) else pl.String()
+
+
+def as_dtype(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    if dtype == pl.String and column.dtype != dtype:
+        column = convert(column, Kind.TEXT).series
+    return column.cast(dtype)

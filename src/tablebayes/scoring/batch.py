@@ -1,0 +1,172 @@
+"""Scoring batches: ln G is the class's points plus the points of the row's groups, and nothing else."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tablebayes.base.arrays import Codes, Floats
+from tablebayes.base.errors import TableBayesError, counted
+from tablebayes.base.kernels import kernel
+from tablebayes.io.batch import Batch
+from tablebayes.io.source import Source
+from tablebayes.model.conventions import floored_log
+from tablebayes.model.groups import Categories
+from tablebayes.model.state import ModelState
+from tablebayes.scoring.binning import Binner
+
+T = TypeVar("T")
+
+TILE = 512  # rows whose scores stay in cache while every feature is added to them
+
+
+@dataclass(frozen=True)
+class UnusedValues:
+    """How many values of each column the model could not use."""
+
+    unseen: Counter[str] = field(default_factory=Counter)
+    unreadable: Counter[str] = field(default_factory=Counter)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.unseen + other.unseen, self.unreadable + other.unreadable)
+
+    @property
+    def notes(self) -> list[str]:
+        unseen = [
+            f'"{column}": {counted(values, "unseen value")}, taken as no evidence.'
+            for column, values in self.unseen.items()
+        ]
+        return unseen + self.unreadable_notes
+
+    @property
+    def unreadable_notes(self) -> list[str]:
+        return [
+            f'"{column}": {counted(values, "unreadable value")}, taken as missing.'
+            for column, values in self.unreadable.items()
+        ]
+
+
+class Binned(NamedTuple):
+    slots: Codes  # scored features × rows
+    unused: UnusedValues
+
+
+class Scorer:
+    """A model's points laid out for the kernels. It never changes, so threads can share it."""
+
+    def __init__(self, model: ModelState) -> None:
+        self.model = model
+        self.binner = Binner([feature.groups for feature in model.scored])
+        tables = [feature.by_slot(feature.points) for feature in model.scored]
+        self.starts = np.cumsum([0, *map(len, tables)])  # of each feature in `points`
+        self.points = np.concatenate([np.empty((0, len(model.classes))), *tables])  # slots × classes
+
+    def map(self, work: Callable[[Batch], T], source: Source, n_jobs: int | None = None) -> Iterator[T]:
+        """Do `work` on each batch of the columns that scoring reads."""
+        return source.map(work, self.binner.columns, n_jobs)
+
+    def gather(
+        self, source: Source, finish: Callable[[Floats], NDArray[Any]], over_evidence: bool, n_jobs: int | None
+    ) -> tuple[NDArray[Any], UnusedValues]:
+        """`finish` of every row's scores, as one array. Where its size is known, each thread fills in its part."""
+        no_rows = finish(np.empty((0, len(self.model.classes))))
+        whole = None if source.height is None else np.empty((source.height, *no_rows.shape[1:]), no_rows.dtype)
+
+        def work(batch: Batch) -> tuple[NDArray[Any], UnusedValues]:
+            slots, unused = self.bin(batch)
+            part = finish(self.scores(slots, over_evidence))
+            if whole is None:
+                return part, unused
+            whole[batch.start : batch.start + batch.height] = part
+            return no_rows, unused
+
+        parts, unused = zip(*self.map(work, source, n_jobs), strict=True)
+        return np.concatenate(parts) if whole is None else whole, sum(unused, UnusedValues())
+
+    def bin(self, batch: Batch) -> Binned:
+        coded = self.binner.code(batch)
+        slots = self.binner.bin(batch, coded)
+        unseen: Counter[str] = Counter()
+        for column, groups in self._categories.items():
+            codes, values = coded[column]
+            if not groups.slot_of.keys() >= set(values) - {None}:
+                is_unseen = np.array([groups.slot(value) for value in values]) == groups.unseen_slot
+                unseen[column] = int(np.count_nonzero(is_unseen[codes]))
+        return Binned(slots, UnusedValues(+unseen, +Counter(batch.unreadable)))
+
+    def scores(self, slots: Codes, over_evidence: bool = False) -> Floats:
+        """ln G as rows × classes, or with `over_evidence` ln [G / ∏ P(x_k)]."""
+        scores = np.empty((slots.shape[1], len(self.model.classes)))
+        points = self._points_over_evidence if over_evidence else self.points
+        _add_points(slots, self.starts, points, self.model.class_points, scores)
+        return scores
+
+    @cached_property
+    def _categories(self) -> dict[str, Categories]:
+        return {groups.column: groups for groups in self.binner.categories.values()}
+
+    @cached_property
+    def _points_over_evidence(self) -> Floats:
+        if self.model.method != "classic":
+            raise TableBayesError(
+                "Bayes' formula divides by the evidence of independent features, which only the classic method "
+                'assumes; fit with the method "classic", or use the predicted probabilities'
+            )
+        # A group that no row fell in has P(x_k) = 0. There is nothing to divide by, so it is left undivided.
+        shares = [np.where(f.share > 0, floored_log(f.share), 0.0) for f in self.model.scored]
+        tables = [f.by_slot(share[..., None]) for f, share in zip(self.model.scored, shares, strict=True)]
+        return np.asarray(self.points - np.concatenate([np.empty((0, 1)), *tables]))
+
+
+def probabilities(scores: Floats) -> Floats:
+    """G / Σ G from ln G."""
+    result = np.empty_like(scores)
+    _less_largest(scores, result)
+    _divide_by_sum(np.exp(result, out=result))  # NumPy's exponential uses vector instructions, and Numba's does not
+    return result
+
+
+@kernel("void(const int32[:, ::1], const int64[::1], const float64[:, ::1], const float64[::1], float64[:, ::1])")
+def _add_points(slots: Codes, starts: NDArray[np.int64], points: Floats, class_points: Floats, scores: Floats) -> None:
+    classes = len(class_points)
+    for first in range(0, len(scores), TILE):
+        tile = scores[first : first + TILE]
+        for row in range(len(tile)):
+            for c in range(classes):
+                tile[row, c] = class_points[c]
+        for feature in range(len(slots)):
+            own, table = slots[feature, first:], points[starts[feature] :]
+            if classes == 2:  # the commonest case, and twice as fast without the inner loop
+                for row in range(len(tile)):
+                    slot = np.uint32(own[row])
+                    tile[row, 0] += table[slot, 0]
+                    tile[row, 1] += table[slot, 1]
+            else:
+                for row in range(len(tile)):
+                    slot = np.uint32(own[row])
+                    for c in range(classes):
+                        tile[row, c] += table[slot, c]
+
+
+@kernel("void(const float64[:, ::1], float64[:, ::1])")
+def _less_largest(scores: Floats, result: Floats) -> None:
+    for row in range(len(scores)):
+        top = scores[row, 0]
+        for c in range(scores.shape[1]):
+            top = max(top, scores[row, c])
+        for c in range(scores.shape[1]):
+            result[row, c] = scores[row, c] - top
+
+
+@kernel("void(float64[:, ::1])")
+def _divide_by_sum(odds: Floats) -> None:
+    for row in range(len(odds)):
+        total = 0.0
+        for c in range(odds.shape[1]):
+            total += odds[row, c]
+        for c in range(odds.shape[1]):
+            odds[row, c] /= total

@@ -1,0 +1,38 @@
+"""Matching the columns of new data to those of a model."""
+
+from tablebayes.base.errors import TableBayesError, counted, nearest, quoted
+from tablebayes.io.derived import Renamed
+from tablebayes.io.source import Source
+from tablebayes.model.state import ModelState
+
+
+def matched(model: ModelState, source: Source) -> Source:
+    """The source, checked to have the model's columns. Only columns with no names are matched by position."""
+    if not source.has_names and not model.inputs:
+        if not set(model.columns) <= set(source.names):
+            raise TableBayesError(
+                "the data's columns have no names, and a model built from tables does not know their order; "
+                f"name them: {quoted(model.columns)}"
+            )
+    elif not source.has_names:
+        if len(source.names) == len(model.inputs):
+            return Renamed(source, model.inputs)
+        # Unnamed columns are numbered, so they still match if the target is among them, as it was in training.
+        if model.target not in source.names or not set(model.inputs) <= set(source.names):
+            raise TableBayesError(
+                f"the data has {counted(len(source.names), 'column')} without names, and the model was fitted on "
+                f"{len(model.inputs)}: {quoted(model.inputs)}; give those in that order, or name the columns"
+            )
+    for column in model.columns:
+        try:
+            source.find(column)
+        except TableBayesError:
+            others = [name for name in source.names if name not in model.columns]
+            raise absent_column(column, others) from None
+    return source
+
+
+def absent_column(column: str, others: list[str]) -> TableBayesError:
+    near = nearest(column, others)
+    remedy = f'is it "{near}"? If so, rename that' if near else "add it, empty if its values are unknown"
+    return TableBayesError(f'the data has no column "{column}", which the model needs; {remedy}')

@@ -1,0 +1,105 @@
+"""Candidate cuts for columns of numbers: round numbers, spread evenly over each column's rows."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tablebayes.base.arrays import MIXER, Codes, Floats
+from tablebayes.base.kernels import kernel
+from tablebayes.base.kinds import Kind
+from tablebayes.io.batch import Batch
+from tablebayes.training.cuts import in_order, shortest_between
+
+ENOUGH_VALUES = 3_000
+TILE = 128
+ONE_IN_8 = np.uint64(2**61)
+
+
+class Candidates(NamedTuple):
+    cuts: Floats
+    edges: Floats  # values of the column, from least to greatest, with a cut between each two
+    is_whole: bool  # it holds only whole numbers
+
+
+def candidate_cuts(
+    batch: Batch, kinds: Mapping[str, Kind], weights: Floats | None, cells: int
+) -> dict[str, Candidates]:
+    """Many columns at once, since on a wide table NumPy's calls would cost more than their work."""
+    found = dict(_edges_by_column(batch, kinds, weights, cells))
+    result: dict[str, Candidates] = {}
+    for kind in set(kinds.values()):
+        names = [name for name in kinds if kinds[name] is kind]
+        edges = [found[name][0] for name in names]
+        low, high = (np.concatenate([own[part] for own in edges]) for part in (slice(-1), slice(1, None)))
+        cuts = np.split(shortest_between(low, high, kind), np.cumsum([len(own[1:]) for own in edges]))
+        result |= {name: Candidates(own, *found[name]) for name, own in zip(names, cuts, strict=False)}
+    return result
+
+
+def _edges_by_column(
+    batch: Batch, kinds: Mapping[str, Kind], weights: Floats | None, cells: int
+) -> Iterator[tuple[str, tuple[Floats, bool]]]:
+    """Sorting is the slow step, so of a measurement's many values one in eight is enough.
+
+    They are picked by their own bits, so that the order of the rows does not matter and 0 is always picked.
+    """
+    for block, positions in batch.number_blocks(kinds):
+        columns = np.array(list(positions.values()))
+        shape = (len(columns), len(block) // 4 + TILE)  # a column that would overflow is full of ties, and sorted whole
+        values, rows, sizes = np.empty(shape), np.empty(shape, np.int32), np.zeros(len(columns), np.int64)
+        _pick(block, columns, values, rows, sizes)
+        for at, (name, size) in enumerate(zip(positions, sizes.tolist(), strict=True)):
+            picked_weights = None if weights is None else weights[rows[at, :size]]
+            edges, distinct, is_whole = _edges(values[at, :size], picked_weights, cells)
+            if distinct < ENOUGH_VALUES or size + TILE > shape[1]:
+                edges, _, is_whole = _edges(block[:, columns[at]], weights, cells)
+            yield name, (edges, is_whole)
+
+
+def _edges(numbers: Floats, weights: Floats | None, cells: int) -> tuple[Floats, int, bool]:
+    values, rows = in_order(numbers, weights)
+    edges, distinct, fractions = _keep_edges(values, rows, cells)
+    return values[:edges].copy(), distinct, not fractions
+
+
+@kernel("void(const float64[:, :], const int64[::1], float64[:, ::1], int32[:, ::1], int64[::1])")
+def _pick(block: Floats, columns: NDArray[np.int64], values: Floats, rows: Codes, sizes: NDArray[np.int64]) -> None:
+    for first in range(0, len(block), TILE):
+        for at in range(len(columns)):
+            column, size = block[first : first + TILE, columns[at]], np.uint64(sizes[at])
+            if sizes[at] + TILE > values.shape[1]:
+                continue
+            for i in range(len(column)):
+                values[at, size], rows[at, size] = column[i], first + i
+                size += np.uint64(np.float64(column[i]).view(np.uint64) * MIXER < ONE_IN_8)
+            sizes[at] = size
+
+
+@kernel("UniTuple(int64, 3)(float64[::1], float64[::1], int64)")
+def _keep_edges(values: Floats, rows: Floats, cells: int) -> tuple[int, int, int]:
+    """Move the edges to the front of the sorted values. Returns how many edges, values and fractions there are."""
+    distinct, fractions, total = 0, 0, 0.0
+    for at in range(len(values)):
+        total += rows[at]
+        if distinct and values[at] == values[distinct - 1]:
+            rows[distinct - 1] += rows[at]
+        else:
+            values[distinct], rows[distinct] = values[at], rows[at]
+            fractions += values[at] != np.floor(values[at])
+            distinct += 1
+    if distinct <= cells + 1:
+        return distinct, distinct, fractions
+    # A frequent value, such as 0, gets a cell of its own but no more than one cell's share of the rest.
+    cell, reach = total / cells, 0.0
+    for at in range(distinct):
+        reach += min(rows[at], cell)
+    edges, window, below = 0, reach / cells, 0.0
+    for at in range(distinct):
+        before, below = below, below + min(rows[at], cell)
+        is_end = at == 0 or at == distinct - 1
+        if is_end or max(rows[at - 1], rows[at], rows[at + 1]) >= cell or int(before / window) < int(below / window):
+            values[edges] = values[at]
+            edges += 1
+    return edges, distinct, fractions

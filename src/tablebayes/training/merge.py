@@ -1,0 +1,55 @@
+"""Adding models together."""
+
+from collections.abc import Sequence
+
+from tablebayes.base.errors import TableBayesError, quoted
+from tablebayes.base.folding import fold
+from tablebayes.base.kinds import Value
+from tablebayes.model.state import ModelState
+from tablebayes.training.adding import added, counts_of, need_counts
+
+SAME_CUTS = "fit each part with the first model's cuts: bins=model, or --bins model.json"
+
+
+def merge(models: Sequence[ModelState]) -> ModelState:
+    if not models:
+        raise TableBayesError("there is no model to merge; give one or more")
+    first = models[0]
+    for model in models:
+        need_counts(model, "merged")
+        if model.method != "classic":
+            raise TableBayesError(
+                "weighted models cannot be merged, as each has its own groups and weights; add rows with update, "
+                f'or use the method "classic" and {SAME_CUTS}'
+            )
+        if difference := _difference(first, model):
+            raise TableBayesError(f"the models cannot be merged: {difference}")
+    merged = first
+    for model in models[1:]:
+        merged = added(merged, counts_of(model, first.features), model.weight_sums)
+    return merged
+
+
+def _difference(a: ModelState, b: ModelState) -> str | None:
+    if a.class_kind is not b.class_kind:
+        return f"their classes are of type {a.class_kind} and {b.class_kind}; {SAME_CUTS}"
+    if a.target and b.target and fold(a.target) != fold(b.target):
+        return f'they predict "{a.target}" and "{b.target}"; give models of the same target'
+    if _priors(a) != _priors(b):
+        return "their priors differ; fit each with the same priors"
+    ours, theirs = ({feature.name: feature for feature in model.features} for model in (a, b))
+    if unshared := sorted(ours.keys() ^ theirs.keys()):
+        return f"only one has the feature {quoted(unshared)}; {SAME_CUTS}"
+    for name, feature in ours.items():
+        (left,), (right,) = feature.groups, theirs[name].groups
+        if (type(left), left.kind) != (type(right), right.kind):
+            return f'"{name}" has different types; {SAME_CUTS}'
+        if getattr(left, "cuts", None) != getattr(right, "cuts", None):
+            return f'"{name}" has different cuts; {SAME_CUTS}'
+        if feature.smoothing != theirs[name].smoothing:
+            return "their smoothing differs; fit each with the same smoothing"
+    return None
+
+
+def _priors(model: ModelState) -> dict[Value, float] | None:
+    return None if model.priors is None else dict(zip(model.classes, model.priors.tolist(), strict=True))

@@ -1,0 +1,75 @@
+"""Adding new rows to a model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tablebayes.base.errors import TableBayesError, counted, listed, quoted, warn
+from tablebayes.io.labelled import Labelled
+from tablebayes.model.groups import Intervals
+from tablebayes.model.state import ModelState
+from tablebayes.training.adding import added, classes_with, need_counts
+from tablebayes.training.class_counts import check_is_classification, count_classes
+from tablebayes.training.counting import Counts, count
+from tablebayes.training.fit import Learned
+from tablebayes.training.sample import Sample, draw_sample
+from tablebayes.training.spelling_notes import spelling_notes
+
+OUTSIDE_SHARE = 0.1  # of new values beyond the range that was cut, before the cuts are called unsuitable
+
+
+def update(model: ModelState, data: Labelled, n_jobs: int | None) -> Learned:
+    need_counts(model, "updated")
+    if data.labelling.target in model.columns:
+        raise TableBayesError(f'"{data.labelling.target}" is a feature of the model; give the column of its classes')
+    is_classic = model.method == "classic"
+    if is_classic:  # it would take a slip for a new class or category
+        data.mend_slips(model.columns)
+    class_counts = count_classes(data, n_jobs)
+    classes, renamed = classes_with(model, class_counts.classes)
+    if len(classes) - len(model.classes) > len(class_counts.classes) / 2:
+        check_is_classification(class_counts)
+    if model.recipe.weight and not data.labelling.weight:
+        warn(
+            f'The model was fitted with the weights in "{model.recipe.weight}". These rows have none, so each counts 1.'
+        )
+
+    new = count(data, [feature.groups for feature in model.features], class_counts.classes, is_classic, n_jobs)
+    cut = [side for f in model.features if not f.is_pair and isinstance(side := f.groups[0], Intervals)]
+    _check_cuts(cut, draw_sample(data, [side.column for side in cut], class_counts, n_jobs))
+    notes = [*data.source.notes, *class_counts.notes, *new.notes]
+    notes += [f'Read class "{label}" as "{known}".' for label, known in renamed.items()]
+    if fresh := [label for label in classes if label not in model.classes]:
+        notes.append(f"The class {quoted(fresh)} is new to the model.")
+    updated = added(model, new, class_counts.weight_sums)
+    return Learned(updated, notes + (spelling_notes(updated) if is_classic else _uncounted(model, new)))
+
+
+def _uncounted(model: ModelState, new: Counts) -> list[str]:
+    notes = []
+    for feature, cells in zip(model.features, new.features, strict=True):
+        rows = cells.counts[len(cells.groups[0]) :].sum()
+        if rows and not feature.is_pair:
+            notes.append(
+                f'"{feature.name}": {counted(rows, "row")} with a value in none of its groups, not counted there. '
+                "Fit again to learn new values."
+            )
+    return notes
+
+
+def _check_cuts(columns: Sequence[Intervals], sample: Sample) -> None:
+    unsuitable = []
+    for groups in columns:
+        numbers = sample.batch.numbers(groups.column, groups.kind)
+        numbers = numbers[np.isfinite(numbers)]
+        low, high = groups.span or (np.inf, -np.inf)
+        # A few rows always fall a little outside a range that was itself taken from a few rows.
+        margin = 0.1 * (high - low) if groups.span else 0.0
+        outside = np.count_nonzero((numbers < low - margin) | (numbers > high + margin))
+        if outside > OUTSIDE_SHARE * len(numbers):
+            unsuitable.append(f'"{groups.column}" ({outside / len(numbers):.0%})')
+    if unsuitable:
+        warn(
+            f"The cuts no longer suit {listed(unsuitable)}: that share of the new values lies outside the "
+            "range that was cut. The rows were added; fit again on all the rows for new cuts."
+        )

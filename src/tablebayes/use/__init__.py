@@ -1,1 +1,0 @@
-"""What a model is for: scoring, explaining, evaluating, reporting and exporting."""
