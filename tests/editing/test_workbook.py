@@ -233,7 +233,7 @@ def swap_rows(book):
         (lambda book: book.copy_worksheet(book["Features"]), 'a copy of "Features"'),
         (lambda book: book.remove(book["tablebayes"]), "not a model"),
         ({"tablebayes!A2": "AAAAAAAA"}, "hidden sheet .* was changed"),
-        ({"tablebayes!A1": 999}, "another version of tablebayes"),
+        ({"tablebayes!A1": 999}, "tablebayes!A1: .*upgrade tablebayes"),
     ],
 )
 def test_a_rearranged_workbook_is_refused(edited, change, message):

@@ -58,7 +58,7 @@ class Area(NamedTuple):
 
     @property
     def fixed(self) -> str:
-        """The same area from whichever cell a rule looks at it."""
+        """The area as an absolute reference, such as $A$1:$B$2."""
         return str(xl_range_abs(*self))
 
 
@@ -81,6 +81,6 @@ def address(row: int, column: int) -> str:
 
 
 def width_for(texts: list[str], least: float = 15, most: float = 40) -> float:
-    """Characters beyond Latin and Cyrillic are mostly twice as wide."""
+    """Return a column width that fits the texts. East Asian characters, from U+2E80 on, count twice."""
     widest = max((len(text) + sum(letter > "\u2e7f" for letter in text) for text in texts), default=0)
     return min(max(widest + 5, least), most)

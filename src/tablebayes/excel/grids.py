@@ -1,4 +1,4 @@
-"""What a workbook's cells hold, whichever program saved it last."""
+"""Reading a workbook's cells, whichever program saved it last."""
 
 import warnings
 from dataclasses import dataclass
@@ -7,41 +7,40 @@ from typing import Any
 
 from tablebayes.base.errors import TableBayesError
 
-Grid = list[list[Any]]
+Position = tuple[int, int]  # row and column, from 0
+Grid = dict[Position, Any]  # the cells that hold something
 
 
 @dataclass(frozen=True)
 class Formula:
-    text: str
+    text: str  # without the =
 
 
-def grids_in(content: bytes, results: bool = False) -> dict[str, Grid]:
-    """Each sheet's rows. With `results`, a formula gives what it came to when it was last calculated."""
+def read_grids(content: bytes, results: bool = False) -> dict[str, Grid]:
+    """Read each sheet, by name. With `results`, a formula gives the result that was saved with it."""
     import openpyxl
 
     try:
-        with warnings.catch_warnings(action="ignore"):  # of looks that openpyxl would lose, if it were to save
-            book = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=results, keep_links=False)
-            return {sheet.title: _grid(sheet) for sheet in book.worksheets}
+        with warnings.catch_warnings(action="ignore"):  # about formats that openpyxl would lose on saving
+            book = openpyxl.load_workbook(BytesIO(content), read_only=True, keep_links=False)
+            return {sheet.title: _read_grid(sheet, results) for sheet in book.worksheets}
     except Exception as error:  # a damaged file can raise nearly anything, from the zip reader or the XML parser
         raise TableBayesError(
             f"it is damaged or not a workbook ({error}); save it as .xlsx, with no password"
         ) from error
 
 
-def cell_at(grid: Grid, row: int, column: int) -> Any:
-    return grid[row][column] if row < len(grid) and column < len(grid[row]) else None
+def _read_grid(sheet: Any, results: bool) -> Grid:
+    # The public `iter_rows` makes up every empty cell on the way to a distant one. Its parser does not.
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    with sheet._get_source() as source:
+        parser = WorkSheetParser(source, sheet._shared_strings, results, date_formats=sheet.parent._date_formats)
+        cells = (cell for _, row in parser.parse() for cell in row if cell["value"] not in (None, ""))
+        return {(cell["row"] - 1, cell["column"] - 1): _content(cell["value"], cell["data_type"]) for cell in cells}
 
 
-def _grid(sheet: Any) -> Grid:
-    sheet.reset_dimensions()  # the size that a file states can be wrong
-    grid = [[_content(cell) for cell in row] for row in sheet.iter_rows()]
-    while grid and all(cell is None for cell in grid[-1]):
-        grid.pop()
-    return grid
-
-
-def _content(cell: Any) -> Any:
-    if cell.data_type == "f":
-        return Formula(str(getattr(cell.value, "text", cell.value)))  # an array formula is an object
-    return None if cell.value == "" else cell.value
+def _content(value: Any, data_type: str) -> Any:
+    if data_type == "f":
+        return Formula(str(getattr(value, "text", value)).removeprefix("="))  # an array formula is an object
+    return value

@@ -1,10 +1,11 @@
-"""All the sheets of a model's workbook."""
+"""The visible sheets of a model's workbook, and their snapshot."""
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.excel.addresses import feature_rows_of
-from tablebayes.excel.cells import Sheet
+from tablebayes.excel.addresses import CLASS_HEADER, PAIR_HEADER, feature_rows_of
+from tablebayes.excel.cells import CLASSES, EDITABLE, EMPTY, ENTRIES, FEATURES, Cell, Sheet
 from tablebayes.excel.guide_sheet import guide_sheet
 from tablebayes.excel.score_sheet import score_sheet
+from tablebayes.excel.snapshot import Cells, Role, Snapshot, TableArea
 from tablebayes.excel.table_sheets import class_sheet, feature_sheet, wide_sheet
 from tablebayes.excel.values_sheet import ValueLists
 from tablebayes.model.groups import Categories
@@ -25,6 +26,31 @@ def layout(model: ModelState) -> list[Sheet]:
         wide_sheet(model, blocks),
         lists.sheet,
     ]
+
+
+def take_snapshot(model: ModelState, sheets: list[Sheet]) -> Snapshot:
+    """Record the cells of the sheets that `layout` gave, and where the model's tables stand on them."""
+    classes = TableArea(CLASSES, CLASS_HEADER, list(range(1, len(model.classes) + 1)))
+    features = {
+        block.feature.name: TableArea(FEATURES, PAIR_HEADER, list(range(block.top, block.top + block.height)))
+        for block in feature_rows_of(model)
+    }
+    return Snapshot({sheet.name: _recorded_cells(sheet) for sheet in sheets}, classes, features)
+
+
+def _recorded_cells(sheet: Sheet) -> Cells:
+    return {
+        (row, column): (_role(cell), cell.formula or cell.value)
+        for row, cells in enumerate(sheet.rows)
+        for column, cell in enumerate(cells)
+        if cell is not EMPTY
+    }
+
+
+def _role(cell: Cell) -> Role:
+    if cell.formula:
+        return Role.FORMULA
+    return Role.INPUT if cell.style in EDITABLE else Role.FREE if cell.style in ENTRIES else Role.FIXED
 
 
 def _check_size(model: ModelState) -> None:

@@ -1,118 +1,98 @@
-"""A workbook back into a model, with every edit applied or refused."""
+"""Reading a workbook back into a model, with every edit applied or refused."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 from tablebayes.base.atomic import PathLike
-from tablebayes.base.errors import TableBayesError, quoted
+from tablebayes.base.errors import TableBayesError
 from tablebayes.editing.definitions import FIRST, SECOND
 from tablebayes.editing.escaping import list_cell
 from tablebayes.editing.features import feature_from, label_refusal, weight_in
 from tablebayes.editing.rows import TableRow
 from tablebayes.editing.tables import class_numbers, method_of
-from tablebayes.excel.addresses import CLASS_HEADER, PAIR_HEADER, FeatureRows, feature_rows_of
-from tablebayes.excel.cells import CLASSES, FEATURES, Sheet
-from tablebayes.excel.changes import edits_in, place
-from tablebayes.excel.grids import Formula, Grid, cell_at, grids_in
-from tablebayes.excel.original import ORIGINAL, original_in
+from tablebayes.excel.changes import cell_name, find_edits
+from tablebayes.excel.grids import Formula, read_grids
+from tablebayes.excel.hidden_sheet import HIDDEN, read_hidden_sheet
+from tablebayes.excel.snapshot import Snapshot, TableArea
+from tablebayes.excel.version_1 import version_1_snapshot
 from tablebayes.model import file, tables
 from tablebayes.model.feature import Feature
 from tablebayes.model.state import ModelState
 
-HEADERS = {CLASSES: CLASS_HEADER, FEATURES: PAIR_HEADER}
-
-Edits = Mapping[int, Mapping[str, Any]]  # by the sheet's row, then the column's name
+Edits = Mapping[tuple[str, int], Mapping[int, Any]]  # new values by sheet and row, then by column
 
 
 def read_workbook(path: PathLike) -> ModelState:
     content = file.content_of(path)
     try:
-        return _model_in(content)
+        return _read_model(content)
     except TableBayesError as error:
         raise TableBayesError(f'cannot load "{path}": {error}') from error
 
 
 def holds_model(path: PathLike) -> bool:
-    """As against data."""
+    """Return whether the workbook is an exported model, and not a table of data."""
     import fastexcel
 
     try:
-        return ORIGINAL in fastexcel.read_excel(file.content_of(path)).sheet_names
+        return HIDDEN in fastexcel.read_excel(file.content_of(path)).sheet_names
     except fastexcel.FastExcelError:
         return False
 
 
-def _model_in(content: bytes) -> ModelState:
-    grids = grids_in(content)
-    if ORIGINAL not in grids:
+def _read_model(content: bytes) -> ModelState:
+    grids = read_grids(content)
+    if HIDDEN not in grids:
         raise TableBayesError(
-            f'it has no hidden sheet "{ORIGINAL}", so it is not a model; give a workbook that `export` wrote, '
+            f'it has no hidden sheet "{HIDDEN}", so it is not a model; give a workbook that `export` wrote, '
             "or give tables of your own to from_tables"
         )
-    model, written = original_in(grids.pop(ORIGINAL))
-    sheets = {sheet.name: sheet for sheet in written}
-    _check_sheets(sheets, grids)
-    results = cache(partial(grids_in, content, results=True))
-    edits: dict[str, dict[int, dict[str, Any]]] = {name: defaultdict(dict) for name in HEADERS}
-    # The tables come first, as a fault there shows on the other sheets too.
-    for name in dict.fromkeys([*HEADERS, *sheets]):
-        for (row, column), found in edits_in(sheets[name], grids[name]).items():
-            value = cell_at(results()[name], row, column) if isinstance(found, Formula) else found
-            if value is None and found is not None:
+    model, snapshot = read_hidden_sheet(grids.pop(HIDDEN))
+    snapshot = snapshot or version_1_snapshot(model, grids)
+    results = cache(partial(read_grids, content, results=True))
+    edits: dict[tuple[str, int], dict[int, Any]] = {}
+    for sheet, changed in find_edits(snapshot, grids).items():
+        for (row, column), value in changed.items():
+            if isinstance(value, Formula) and (value := results()[sheet].get((row, column))) is None:
                 raise TableBayesError(
-                    f"{place(name, row, column)}: its formula has no saved result; "
+                    f"{cell_name(sheet, row, column)}: its formula has no saved result; "
                     "type the number, or open and save the workbook in a spreadsheet"
                 )
-            edits[name][row][HEADERS[name][column]] = value
-    return _edited(model, edits[CLASSES], edits[FEATURES])
+            edits.setdefault((sheet, row), {})[column] = value
+    return _apply_edits(model, snapshot, edits)
 
 
-def _check_sheets(sheets: Mapping[str, Sheet], grids: Mapping[str, Grid]) -> None:
-    added = [name for name in grids if name not in sheets]
-    for name in sheets:
-        if name not in grids:
-            remedy = f"if it is now {quoted(added)}, name it back" if added else "undo that, or export the model again"
-            raise TableBayesError(f'the sheet "{name}" was renamed or deleted; {remedy}')
-    for name in added:
-        for table in HEADERS:
-            if grids[name][:1] == grids[table][:1]:
-                raise TableBayesError(
-                    f'{place(name, 0, 0)}: this sheet is a copy of "{table}", and edits in it would not count; '
-                    f'make them on "{table}", and delete the copy'
-                )
-
-
-def _edited(model: ModelState, class_edits: Edits, feature_edits: Edits) -> ModelState:
-    learned = _factors(model)
-    if class_edits:
-        rows = _rows(CLASSES, 1, tables.class_table(model).to_dicts(), class_edits)
+def _apply_edits(model: ModelState, snapshot: Snapshot, edits: Edits) -> ModelState:
+    learned = _learned_numbers(model)
+    if _is_edited(snapshot.classes, edits):
+        rows = _table_rows(snapshot.classes, tables.class_table(model).to_dicts(), edits)
         probability, adjustment = class_numbers(rows)
         is_prior = any("probability" in row.edited for row in rows)
         model = replace(model, priors=probability if is_prior else model.priors, adjustment=adjustment)
-    edited = {
-        block.feature: _edited_feature(model, block, feature_edits)
-        for block in feature_rows_of(model)
-        if any(row in feature_edits for row in range(block.top, block.top + block.height))
-    }
-    features = tuple(edited.get(feature, feature) for feature in model.features)
+    areas = {name: area for name, area in snapshot.features.items() if _is_edited(area, edits)}
+    features = tuple(_edit_feature(model, f, areas[f.name], edits) if f.name in areas else f for f in model.features)
     method = method_of(features, model.adjustment) if model.method == "classic" else model.method
     model = replace(model, features=features, method=method)
-    return model if _factors(model) == learned else replace(model, recipe=replace(model.recipe, is_overruled=True))
+    if _learned_numbers(model) == learned:
+        return model
+    return replace(model, recipe=replace(model.recipe, is_overruled=True))
 
 
-def _factors(model: ModelState) -> list[float]:
+def _is_edited(area: TableArea, edits: Edits) -> bool:
+    return any((area.sheet, row) in edits for row in area.rows)
+
+
+def _learned_numbers(model: ModelState) -> list[float]:
     return [*model.adjustment, *(feature.weight for feature in model.features)]
 
 
-def _edited_feature(model: ModelState, block: FeatureRows, edits: Edits) -> Feature:
-    before = block.feature
+def _edit_feature(model: ModelState, before: Feature, area: TableArea, edits: Edits) -> Feature:
     records = tables.long_table(model, [before]).to_dicts()
     for record in records:
         record.update({name: list_cell(record[name]) for name in (FIRST.values, SECOND.values) if record[name]})
-    rows = _rows(FEATURES, block.top, records, edits)
+    rows = _table_rows(area, records, edits)
     for row in rows:
         _check_fits_formulas(row)
     if all(set(row.edited) <= {"weight"} for row in rows):
@@ -124,7 +104,7 @@ def _edited_feature(model: ModelState, block: FeatureRows, edits: Edits) -> Feat
         by_class = model.class_probability if model.class_counts is None else model.class_counts
         after = replace(after, counts=None, share=after.probability @ (by_class / by_class.sum()))
     for at, (row, group) in enumerate(zip(rows, groups, strict=True)):
-        if group != at % block.groups:
+        if group != at % before.share.size:
             raise row.refusal("group", "the groups have changed places; keep them in their order")
         if row.text("group") != after.labels[group]:
             raise label_refusal(row, after.labels[group])
@@ -132,20 +112,21 @@ def _edited_feature(model: ModelState, block: FeatureRows, edits: Edits) -> Feat
 
 
 def _check_fits_formulas(row: TableRow) -> None:
-    """Tables may leave out a weight, or give a cut as a date, but the Score sheet would then disagree."""
+    """Refuse an empty weight and a cut given as a date: `from_tables` takes them, but the formulas do not."""
     row.required("weight")
     for end in (FIRST.low, FIRST.high, SECOND.low, SECOND.high):
         if not isinstance(row[end], int | float | None):
             raise row.refusal(end, "give a plain number: days since 1970 for a date, and seconds for a timestamp")
 
 
-def _rows(sheet: str, top: int, records: Sequence[dict[str, Any]], edits: Edits) -> list[TableRow]:
-    """The exact numbers of the model, with the edits over them."""
+def _table_rows(area: TableArea, records: Sequence[dict[str, Any]], edits: Edits) -> list[TableRow]:
+    """Lay the edits over the model's own records, whose numbers are exact where the sheet's are rounded."""
 
-    def place_of(row: int, column: str) -> str:
-        return place(sheet, row, HEADERS[sheet].index(column))
+    def place(row: int, column: str) -> str:
+        return cell_name(area.sheet, row, area.columns.index(column))
 
-    return [
-        TableRow({**record, **edits.get(row, {})}, partial(place_of, row), edits.get(row, {}).keys())
-        for row, record in enumerate(records, top)
-    ]
+    rows = []
+    for row, record in zip(area.rows, records, strict=True):
+        changed = {area.columns[column]: value for column, value in edits.get((area.sheet, row), {}).items()}
+        rows.append(TableRow(record | changed, partial(place, row), changed.keys()))
+    return rows

@@ -1,4 +1,4 @@
-"""Drawing the sheets with XlsxWriter."""
+"""Writing a model's workbook with XlsxWriter."""
 
 from collections.abc import Callable
 from functools import cache
@@ -10,8 +10,8 @@ from xlsxwriter import Workbook
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError
 from tablebayes.excel.cells import EDITABLE, EMPTY, ENTRIES, Cell, Sheet, Style
-from tablebayes.excel.layout import layout
-from tablebayes.excel.original import ORIGINAL, original_sheet
+from tablebayes.excel.hidden_sheet import HIDDEN, hidden_sheet
+from tablebayes.excel.layout import layout, take_snapshot
 from tablebayes.model.state import ModelState
 
 LONGEST_TEXT = 32_767  # Excel's limit
@@ -21,7 +21,7 @@ RIGHT = {"align": "right", "indent": 2}  # room for a filter's button
 DECIMALS = RIGHT | {"num_format": "0.0000"}
 HEADING = {"bold": True, "font_color": "white", "bg_color": INK}
 ENTRY = {"bg_color": YELLOW, "border": 1, "border_color": RULE}
-LOOKS: dict[Style, dict[str, Any]] = {
+CELL_FORMATS: dict[Style, dict[str, Any]] = {
     Style.TEXT: {},
     Style.DECIMAL: DECIMALS,
     Style.COUNT: RIGHT | {"num_format": "#,##0"},
@@ -43,7 +43,7 @@ LOOKS: dict[Style, dict[str, Any]] = {
     Style.TIMESTAMP_ENTRY: ENTRY | {"num_format": "yyyy-mm-dd hh:mm:ss"},
 }
 # There is no password. The lock stops slips, above all a sort, which would part the formulas from their rows.
-ALLOWED = dict.fromkeys(("autofilter", "format_cells", "format_columns", "format_rows", "objects"), True)
+ALLOWED_WHILE_LOCKED = dict.fromkeys(("autofilter", "format_cells", "format_columns", "format_rows", "objects"), True)
 
 Formats = Callable[[Style, bool], Any]
 
@@ -56,29 +56,29 @@ def write_workbook(model: ModelState, path: PathLike) -> None:
     @cache
     def format_of(style: Style, has_rule: bool) -> Any:
         rule = {"top": 1, "top_color": GREY} if has_rule else {}
-        return book.add_format(PLAIN | LOOKS[style] | rule | {"locked": style not in EDITABLE | ENTRIES})
+        return book.add_format(PLAIN | CELL_FORMATS[style] | rule | {"locked": style not in EDITABLE | ENTRIES})
 
     red = book.add_format({"font_color": "white", "bg_color": RED})
-    for sheet in [*sheets, original_sheet(model, sheets)]:
+    for sheet in [*sheets, hidden_sheet(model, take_snapshot(model, sheets))]:
         page = book.add_worksheet(sheet.name)
-        _fill(page, sheet, format_of)
-        _arrange(page, sheet)
+        _write_cells(page, sheet, format_of)
+        _set_up_page(page, sheet)
         _add_rules(page, sheet, red)
-    book.get_worksheet_by_name(ORIGINAL).very_hidden()
+    book.get_worksheet_by_name(HIDDEN).very_hidden()
     book.close()
     with replacing(path) as draft:
         draft.write_bytes(content.getbuffer())
 
 
-def _fill(page: Any, sheet: Sheet, format_of: Formats) -> None:
+def _write_cells(page: Any, sheet: Sheet, format_of: Formats) -> None:
     for row, cells in enumerate(sheet.rows):
         has_rule = row in sheet.rules_above
         for column, cell in enumerate(cells):
             if cell is not EMPTY or has_rule:
-                _put(page, row, column, cell, format_of(cell.style, has_rule))
+                _write_cell(page, row, column, cell, format_of(cell.style, has_rule))
 
 
-def _put(page: Any, row: int, column: int, cell: Cell, format_: Any) -> None:
+def _write_cell(page: Any, row: int, column: int, cell: Cell, format_: Any) -> None:
     value = cell.value
     if isinstance(value, str) and len(value) > LONGEST_TEXT:
         raise TableBayesError(
@@ -95,7 +95,7 @@ def _put(page: Any, row: int, column: int, cell: Cell, format_: Any) -> None:
         page.write_number(row, column, value, format_)
 
 
-def _arrange(page: Any, sheet: Sheet) -> None:
+def _set_up_page(page: Any, sheet: Sheet) -> None:
     for column, width in enumerate(sheet.widths):
         page.set_column(column, column, width or None, options={"hidden": not width})
     if any(sheet.frozen):
@@ -110,7 +110,7 @@ def _arrange(page: Any, sheet: Sheet) -> None:
     page.set_landscape()
     page.fit_to_pages(1, 0)
     page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-    page.protect(options=ALLOWED)
+    page.protect(options=ALLOWED_WHILE_LOCKED)
 
 
 def _add_rules(page: Any, sheet: Sheet, red: Any) -> None:
