@@ -1,3 +1,4 @@
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -8,6 +9,7 @@ from editing.awkward import awkward_model
 
 import tablebayes as tb
 from tablebayes.excel import layout
+from tablebayes.excel.snapshot import Role
 from tablebayes.model.file import to_json
 
 # On Features, rows 2 to 5 are colour (A blue, A red, B blue, B red), and rows 6 to 11 are age (three groups a class).
@@ -251,6 +253,43 @@ def test_formulas_that_excel_shares_between_cells(model, tmp_path):
             part = ours.read(name).replace(b"<f>" + first, b'<f t="shared" ref="E2:E3" si="0">' + first)
             excel.writestr(name, part.replace(b"<f>" + second, b'<f t="shared" si="0"/>'))
     assert to_json(tb.load(tmp_path / "excel.xlsx").state) == to_json(model.state)
+
+
+@pytest.mark.parametrize(("row", "cell"), [(1_048_576, "XFD1048576"), (99_999_999, "A99999999")])
+def test_a_distant_cell_costs_no_memory(model, tmp_path, row, cell):
+    model.to_excel(tmp_path / "ours.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "ours.xlsx")
+    book.create_sheet("Notes")["A1"] = "Ask about age."
+    book.save(tmp_path / "ours.xlsx")
+    stray = f'<row r="{row}"><c r="{cell}"><v>1</v></c></row></sheetData>'.encode()
+    for sheet in ("Features", "Notes"):
+        with zipfile.ZipFile(tmp_path / "ours.xlsx") as ours, zipfile.ZipFile(tmp_path / f"{sheet}.xlsx", "w") as far:
+            for name in ours.namelist():
+                is_chosen = name.endswith(f"/sheet{book.sheetnames.index(sheet) + 1}.xml")
+                far.writestr(name, ours.read(name).replace(b"</sheetData>", stray) if is_chosen else ours.read(name))
+    tracemalloc.start()
+    try:
+        assert to_json(tb.load(tmp_path / "Notes.xlsx").state) == to_json(model.state)
+        with pytest.raises(tb.TableBayesError, match=f"Features!{cell}: "):
+            tb.load(tmp_path / "Features.xlsx")
+        assert tracemalloc.get_traced_memory()[1] < 10e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_every_input_belongs_to_a_table():
+    """Reading applies edits table by table, so it would miss an input on any other row."""
+    state = awkward_model().state
+    snapshot = layout.take_snapshot(state, layout.layout(state))
+    inputs = {
+        (sheet, row)
+        for sheet, cells in snapshot.sheets.items()
+        for (row, _), (role, _) in cells.items()
+        if role is Role.INPUT
+    }
+    assert inputs == {
+        (area.sheet, row) for area in (snapshot.classes, *snapshot.features.values()) for row in area.rows
+    }
 
 
 def test_files_that_are_no_workbook(model, tmp_path):
