@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tablebayes.base.atomic import PathLike
+from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.kinds import Kind, Value, text_of
 from tablebayes.editing.escaping import list_cell, protected
 from tablebayes.io.write import write_table
@@ -28,8 +28,9 @@ def write_csv_tables(model: ModelState, path: PathLike) -> list[Path]:
         features = features.drop(tables.SECOND_DEFINITION.names())
     given = Path(path)
     paths = [given.with_stem(f"{given.stem}-{name}") for name in ("classes", "features")]
-    for table, own in zip((classes, features), paths, strict=True):
-        write_table([pl.DataFrame([_spelt(column) for column in table])], own)
+    with replacing(paths[0]) as draft:  # the old class table stays until the feature table is written too
+        for table, own in ((classes, draft), (features, paths[1])):
+            write_table([pl.DataFrame([_spelt(column) for column in table])], own)
     return paths
 
 
