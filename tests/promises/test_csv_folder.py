@@ -5,6 +5,8 @@ import os
 import pytest
 from support.tables import classic
 
+import tablebayes as tb
+
 
 @pytest.fixture
 def folder(cli, colours, tmp_path):
@@ -28,3 +30,21 @@ def test_a_failed_export_leaves_both_old_files(cli, colours, folder, monkeypatch
     monkeypatch.setattr(os, "fsync", fill_disk)
     assert "no space left" in cli("export", "other.json", "-o", "tables/colours.csv").err
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_the_folder_is_a_model(cli, colours, folder):
+    colours.write_csv(folder / "rows.csv")
+    assert tb.load(folder).predict_row({"colour": "red"})["A"] == pytest.approx(0.6 * 0.8 / (0.6 * 0.8 + 0.4 * 0.25))
+    assert cli("predict", "tables", "tables/rows.csv").out == cli("predict", "model.json", "tables/rows.csv").out
+    assert "colour" in cli("show", "tables").out
+    assert "on the 5 rows" in cli("evaluate", "tables", "tables/rows.csv", "-t", "y").out
+
+
+def test_a_folder_with_two_models_or_half_of_one_is_refused(cli, folder):
+    cli("export", "model.json", "-o", "tables/other.csv")
+    with pytest.raises(tb.TableBayesError, match=r'several models .*"colours-classes.csv", "other-classes.csv"'):
+        tb.load(folder)
+    for path in folder.glob("*-features.csv"):
+        path.unlink()
+    with pytest.raises(tb.TableBayesError, match="holds no model"):
+        tb.load(folder)

@@ -1,6 +1,7 @@
 """The functions that make a Model."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from tablebayes.api.model import Model, is_workbook
@@ -65,7 +66,11 @@ def fit_model(
 
 
 def load(path: PathLike) -> Model:
-    """Read a model that `Model.save` or `Model.to_excel` wrote."""
+    """Read a model that `Model.save` or `Model.to_excel` wrote, or a folder of exported CSV tables."""
+    if (folder := Path(path).expanduser()).is_dir():
+        from tablebayes.editing.csv import read_csv_tables
+
+        return Model(read_csv_tables(folder))
     if is_workbook(path):
         from tablebayes.excel import read_workbook
 

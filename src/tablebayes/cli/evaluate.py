@@ -69,6 +69,10 @@ def _is_model(place: str) -> bool:
     path = Path(place).expanduser()
     if path.suffix.lower() == ".json":
         return True
+    if path.is_dir():
+        from tablebayes.editing.csv import find_csv_tables
+
+        return bool(find_csv_tables(path))
     if not path.is_file():
         return False
     if is_workbook(path):

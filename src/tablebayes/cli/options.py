@@ -9,7 +9,7 @@ import typer
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.folding import fold
 
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, or a folder of its CSV tables.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Target = Annotated[
     str | None,

@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from tablebayes.base.atomic import PathLike, replacing
+from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.base.kinds import Kind, Value, text_of
 from tablebayes.editing.escaping import list_cell, protected
+from tablebayes.editing.tables import model_from_tables
 from tablebayes.io.write import write_table
 from tablebayes.model import tables
 from tablebayes.model.feature import Feature
@@ -32,6 +34,29 @@ def write_csv_tables(model: ModelState, path: PathLike) -> list[Path]:
         for table, own in ((classes, draft), (features, paths[1])):
             write_table([pl.DataFrame([_spelt(column) for column in table])], own)
     return paths
+
+
+def find_csv_tables(folder: Path) -> list[tuple[Path, Path]]:
+    """Return each class table in the folder with its feature table, going by the names that export gives them."""
+    pairs = [
+        (path, path.with_stem(path.stem.removesuffix("classes") + "features"))
+        for path in sorted(folder.glob("*classes.[cC][sS][vV]"))
+    ]
+    return [(classes, features) for classes, features in pairs if features.is_file()]
+
+
+def read_csv_tables(folder: Path) -> ModelState:
+    """Load the one model whose tables are in the folder."""
+    pairs = find_csv_tables(folder)
+    if not pairs:
+        raise TableBayesError(
+            f'the folder "{folder}" holds no model; it needs both NAME-classes.csv and NAME-features.csv, '
+            "as `export` writes them"
+        )
+    if len(pairs) > 1:
+        names = quoted(classes.name for classes, _ in pairs)
+        raise TableBayesError(f'the folder "{folder}" holds several models ({names}); give each a folder of its own')
+    return model_from_tables(*pairs[0])
 
 
 def _no_evidence(classes: int) -> Feature:
