@@ -283,9 +283,10 @@ def test_every_input_belongs_to_a_table():
     snapshot = layout.take_snapshot(state, layout.layout(state))
     inputs = {
         (sheet, row)
-        for sheet, cells in snapshot.sheets.items()
-        for (row, _), (role, _) in cells.items()
-        if role is Role.INPUT
+        for sheet, columns in snapshot.sheets.items()
+        for column in columns
+        for row, role in enumerate(column.roles)
+        if role == Role.INPUT
     }
     assert inputs == {
         (area.sheet, row) for area in (snapshot.classes, *snapshot.features.values()) for row in area.rows

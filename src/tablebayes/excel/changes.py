@@ -8,14 +8,13 @@ from typing import Any
 from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.excel.cells import address
 from tablebayes.excel.grids import Formula, Grid
-from tablebayes.excel.snapshot import Cells, Role, Snapshot
+from tablebayes.excel.snapshot import Role, SheetColumn, Snapshot
 
 RELATIVE_TOLERANCE = 1e-14  # spreadsheets save 15 digits
 # Programs differ in how they spell, and whether they keep, control characters.
 CONTROL_CHARACTERS = re.compile(r"_*(x[0-9A-Fa-f]{4}_+)+|_*[\x00-\x1f\x7f-\x9f\ufffe\uffff]_*")
 FORMULA_PUNCTUATION = str.maketrans("", "", "$' \n")  # programs add and drop these, and the result is the same
 KEY_COLUMNS = ("feature", "class", "group")  # they tell a table's rows apart
-BLANK = (Role.FIXED, None)
 USE_INPUTS = "change a probability, weight or adjustment in the tables"
 
 
@@ -54,10 +53,10 @@ def _first_row(grid: Grid) -> Grid:
     return {position: content for position, content in grid.items() if position[0] == 0}
 
 
-def _check_rows(sheet: str, cells: Cells, grid: Grid, columns: list[int]) -> None:
+def _check_rows(sheet: str, columns: list[SheetColumn], grid: Grid, keys: list[int]) -> None:
     """Refuse rows that moved. They drag many formulas along, so the cause is named before any of those."""
-    written = _row_keys({position: content for position, (_, content) in cells.items()}, columns)
-    found = _row_keys(grid, columns)
+    written = _row_keys({(row, at): text for at in keys for row, text in enumerate(columns[at].contents) if text}, keys)
+    found = _row_keys(grid, keys)
     growth = max(found, default=0) - max(written)
     if written == found or (not growth and sorted(written.values()) != sorted(found.values())):
         return
@@ -75,20 +74,25 @@ def _row_keys(grid: Grid, columns: list[int]) -> dict[int, tuple[str, ...]]:
     return {row: tuple(_plain_text(grid.get((row, column))) for column in columns) for row in rows}
 
 
-def _sheet_edits(sheet: str, cells: Cells, grid: Grid) -> Grid:
-    changed = [at for at, (role, written) in cells.items() if not _is_same(role, written, grid.get(at))]
-    edits = {position: grid.get(position) for position in sorted([*changed, *(grid.keys() - cells.keys())])}
-    for position, found in edits.items():
-        role, written = cells.get(position, BLANK)
-        if role is not Role.INPUT:
-            raise TableBayesError(f"{cell_name(sheet, *position)}: {_describe_change(role, written, found)}")
-    return edits
+def _sheet_edits(sheet: str, columns: list[SheetColumn], grid: Grid) -> Grid:
+    changed = {
+        (row, at): (role, written)
+        for at, column in enumerate(columns)
+        for row, (role, written) in enumerate(zip(*column, strict=True))
+        if not _is_same(role, written, grid.get((row, at)))
+    }
+    height, width = len(columns[0].roles), len(columns)
+    changed |= {(row, at): (Role.FIXED, None) for row, at in grid if row >= height or at >= width}
+    for position, (role, written) in sorted(changed.items()):
+        if role != Role.INPUT:
+            raise change_refusal(cell_name(sheet, *position), role, written, grid.get(position))
+    return {position: grid.get(position) for position in changed}
 
 
-def _is_same(role: Role, written: Any, found: Any) -> bool:
-    if role is Role.FREE:
+def _is_same(role: str, written: Any, found: Any) -> bool:
+    if role == Role.FREE:
         return True
-    if role is Role.FORMULA:
+    if role == Role.FORMULA:
         return isinstance(found, Formula) and _plain_formula(found.text) == _plain_formula(written)
     if isinstance(written, str):
         return written == found or (isinstance(found, str | None) and _plain_text(found) == _plain_text(written))
@@ -105,12 +109,15 @@ def _plain_text(content: Any) -> str:
     return CONTROL_CHARACTERS.sub("", "" if content is None else str(content))
 
 
-def _describe_change(role: Role, written: Any, found: Any) -> str:
+def change_refusal(cell: str, role: str, written: Any, found: Any) -> TableBayesError:
+    """Return the error for a changed cell that is not an input."""
     now = "nothing" if found is None else "a formula" if isinstance(found, Formula) else f'"{found}"'
-    if role is Role.FORMULA:
+    if role == Role.FORMULA:
         what = "was changed" if isinstance(found, Formula) else f"was overwritten with {now}"
-        return f"its formula {what}; undo that, and {USE_INPUTS}"
-    if written is None:
-        return f"it holds {now}, which is no part of the model; clear it, or move it to a sheet of your own"
-    was = f"{written:.15g}" if isinstance(written, float) else written
-    return f'it held "{was}" and now holds {now}, but it is not an input; put it back, and {USE_INPUTS}'
+        why = f"its formula {what}; undo that, and {USE_INPUTS}"
+    elif written is None:
+        why = f"it holds {now}, which is no part of the model; clear it, or move it to a sheet of your own"
+    else:
+        was = f"{written:.15g}" if isinstance(written, float) else written
+        why = f'it held "{was}" and now holds {now}, but it is not an input; put it back, and {USE_INPUTS}'
+    return TableBayesError(f"{cell}: {why}")

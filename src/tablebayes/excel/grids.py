@@ -7,8 +7,7 @@ from typing import Any
 
 from tablebayes.base.errors import TableBayesError
 
-Position = tuple[int, int]  # row and column, from 0
-Grid = dict[Position, Any]  # the cells that hold something
+Grid = dict[tuple[int, int], Any]  # the cells that hold something, by row and column from 0
 
 
 @dataclass(frozen=True)

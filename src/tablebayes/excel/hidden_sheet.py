@@ -8,7 +8,7 @@ from typing import Any
 from tablebayes.base.errors import TableBayesError
 from tablebayes.excel.cells import Cell, Sheet
 from tablebayes.excel.grids import Grid
-from tablebayes.excel.snapshot import Role, Snapshot, TableArea
+from tablebayes.excel.snapshot import SheetColumn, Snapshot, TableArea
 from tablebayes.model import file
 from tablebayes.model.state import ModelState
 
@@ -19,7 +19,7 @@ PIECE_LENGTH = 30_000  # a cell holds 32,767 characters
 
 def hidden_sheet(model: ModelState, snapshot: Snapshot) -> Sheet:
     """Pack both as Base32, in which a spreadsheet finds nothing to correct. zlib's checksum shows any change."""
-    document = json.loads(file.to_json(model)) | {"snapshot": _to_entry(snapshot)}
+    document = json.loads(file.to_json(model)) | {"snapshot": snapshot._asdict()}
     packed = base64.b32encode(zlib.compress(json.dumps(document).encode())).decode()
     pieces = [packed[start : start + PIECE_LENGTH] for start in range(0, len(packed), PIECE_LENGTH)]
     return Sheet(HIDDEN, [[Cell(text)] for text in (FORMAT, *pieces)], [])
@@ -40,15 +40,7 @@ def read_hidden_sheet(grid: Grid) -> tuple[ModelState, Snapshot | None]:
     return file.from_json(json.dumps(document), HIDDEN), _from_entry(entry) if entry else None
 
 
-def _to_entry(snapshot: Snapshot) -> dict[str, Any]:
-    sheets = {name: [position + cell for position, cell in cells.items()] for name, cells in snapshot.sheets.items()}
-    return snapshot._asdict() | {"sheets": sheets}
-
-
 def _from_entry(entry: dict[str, Any]) -> Snapshot:
-    sheets = {
-        name: {(row, column): (Role(role), content) for row, column, role, content in cells}
-        for name, cells in entry["sheets"].items()
-    }
+    sheets = {name: [SheetColumn(*column) for column in columns] for name, columns in entry["sheets"].items()}
     features = {name: TableArea(*area) for name, area in entry["features"].items()}
     return Snapshot(sheets, TableArea(*entry["classes"]), features)

@@ -1,16 +1,19 @@
 """The visible sheets of a model's workbook, and their snapshot."""
 
+from itertools import zip_longest
+
 from tablebayes.base.errors import TableBayesError
 from tablebayes.excel.addresses import CLASS_HEADER, PAIR_HEADER, feature_rows_of
-from tablebayes.excel.cells import CLASSES, EDITABLE, EMPTY, ENTRIES, FEATURES, Cell, Sheet
+from tablebayes.excel.cells import CLASSES, EDITABLE, EMPTY, ENTRIES, FEATURES, Sheet
 from tablebayes.excel.guide_sheet import guide_sheet
 from tablebayes.excel.score_sheet import score_sheet
-from tablebayes.excel.snapshot import Cells, Role, Snapshot, TableArea
+from tablebayes.excel.snapshot import Role, SheetColumn, Snapshot, TableArea
 from tablebayes.excel.table_sheets import class_sheet, feature_sheet, wide_sheet
 from tablebayes.excel.values_sheet import ValueLists
 from tablebayes.model.groups import Categories
 from tablebayes.model.state import ModelState
 
+ROLES = dict.fromkeys(EDITABLE, Role.INPUT) | dict.fromkeys(ENTRIES, Role.FREE)
 MOST_ROWS = 150_000  # on one sheet, all of which is held in memory to write or to load it
 
 
@@ -35,22 +38,17 @@ def take_snapshot(model: ModelState, sheets: list[Sheet]) -> Snapshot:
         block.feature.name: TableArea(FEATURES, PAIR_HEADER, list(range(block.top, block.top + block.height)))
         for block in feature_rows_of(model)
     }
-    return Snapshot({sheet.name: _recorded_cells(sheet) for sheet in sheets}, classes, features)
+    return Snapshot({sheet.name: _columns(sheet) for sheet in sheets}, classes, features)
 
 
-def _recorded_cells(sheet: Sheet) -> Cells:
-    return {
-        (row, column): (_role(cell), cell.formula or cell.value)
-        for row, cells in enumerate(sheet.rows)
-        for column, cell in enumerate(cells)
-        if cell is not EMPTY
-    }
-
-
-def _role(cell: Cell) -> Role:
-    if cell.formula:
-        return Role.FORMULA
-    return Role.INPUT if cell.style in EDITABLE else Role.FREE if cell.style in ENTRIES else Role.FIXED
+def _columns(sheet: Sheet) -> list[SheetColumn]:
+    return [
+        SheetColumn(
+            "".join(Role.FORMULA if cell.formula else ROLES.get(cell.style, Role.FIXED) for cell in cells),
+            [cell.formula or cell.value for cell in cells],
+        )
+        for cells in zip_longest(*sheet.rows, fillvalue=EMPTY)
+    ]
 
 
 def _check_size(model: ModelState) -> None:

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from tablebayes.excel.grids import Position
-
 
 class Role(StrEnum):
-    FIXED = "fixed"  # a text or a number that must stay
-    FORMULA = "formula"  # must stay too
-    INPUT = "input"  # an edit changes the model
-    FREE = "free"  # an edit is ignored
+    FIXED = "x"  # a text, a number or an empty cell that must stay
+    FORMULA = "f"  # must stay too
+    INPUT = "i"  # an edit changes the model
+    FREE = "o"  # an edit is ignored
 
 
-Cells = dict[Position, tuple[Role, Any]]  # with the value, or the formula's text; an absent cell must stay empty
+class SheetColumn(NamedTuple):
+    """One column's cells, from the top. A sheet's columns are equally long, and all beyond them must stay empty."""
+
+    roles: str  # a Role's letter for each cell
+    contents: Sequence[Any]  # a value, a formula's text, or None
 
 
 class TableArea(NamedTuple):
@@ -26,6 +28,6 @@ class TableArea(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    sheets: dict[str, Cells]
+    sheets: dict[str, list[SheetColumn]]  # by column, which packs far smaller than by row
     classes: TableArea
     features: dict[str, TableArea]  # by the feature's name

@@ -3,14 +3,13 @@
 The names and formulas here are facts about files that exist. They must not follow today's sheets.
 """
 
-from collections.abc import Mapping
-from itertools import product
 from typing import Any
 
 from tablebayes.base.kinds import text_of
 from tablebayes.editing.escaping import list_cell
+from tablebayes.excel.changes import cell_name, change_refusal
 from tablebayes.excel.grids import Formula, Grid
-from tablebayes.excel.snapshot import Cells, Role, Snapshot, TableArea
+from tablebayes.excel.snapshot import Role, SheetColumn, Snapshot, TableArea
 from tablebayes.model import tables
 from tablebayes.model.classes import class_name
 from tablebayes.model.feature import Feature
@@ -21,6 +20,7 @@ CLASS_COLUMNS = ("class", "count", "probability", "adjustment", "points")
 SIDE = ("column", "type", "low", "high", "values", "missing")
 SINGLE_COLUMNS = ("feature", "class", "group", "count", "probability", "share", "weight", "points", "total", *SIDE)
 PAIR_COLUMNS = (*SINGLE_COLUMNS, *(f"{name}_2" for name in SIDE), "independent")
+VALUE_COLUMNS = ("feature", "column", "value", "group", "group number", "matched as")
 INPUTS = ("probability", "adjustment", "weight", "group", "low", "high", "low_2", "high_2")
 CLASS_POINTS = "IF(C{0}>0,LN(C{0})+D{0},-10000)"
 SINGLE_POINTS = "IF(E{0}>0,G{0}*LN(E{0}),IF(G{0}=0,0,-10000))"
@@ -28,8 +28,13 @@ PAIR_POINTS = "IF(E{0}>0,G{0}*LN(E{0}/V{0}),IF(G{0}*V{0}=0,0,-10000))"
 LONGEST_LIST = 1_000  # characters; a longer list of values was left to the Values sheet
 
 
-def version_1_snapshot(model: ModelState, grids: Mapping[str, Grid]) -> Snapshot:
-    """Give every cell of the two tables. The other sheets are taken as found, but for their numbers."""
+def version_1_snapshot(model: ModelState, grids: dict[str, Grid]) -> Snapshot:
+    """Return the snapshot of Classes, Features and Values. The other sheets have none, and are taken out of `grids`."""
+    for sheet in ("Guide", "Score", "Wide"):
+        for (row, column), found in grids.pop(sheet, {}).items():
+            # Formulas gave every number there, except in the case that is typed into column B of Score.
+            if isinstance(found, int | float) and sheet != "Guide" and (sheet, column) != ("Score", 1):
+                raise change_refusal(cell_name(sheet, row, column), Role.FORMULA, None, found)
     classes = [
         record | {"points": Formula(CLASS_POINTS.format(line))}
         for line, record in enumerate(tables.class_table(model).to_dicts(), 2)
@@ -41,23 +46,25 @@ def version_1_snapshot(model: ModelState, grids: Mapping[str, Grid]) -> Snapshot
         top = len(records) + 1
         records += _feature_records(model, feature, top + 1)
         areas[feature.name] = TableArea("Features", columns, range(top, len(records) + 1))
-    sheets = {"Classes": _table_cells(CLASS_COLUMNS, classes), "Features": _table_cells(columns, records)}
-    sheets |= {name: _other_cells(model, name, grids[name]) for name in ("Score", "Wide", "Values") if name in grids}
+    sheets = {
+        "Classes": _table_columns(CLASS_COLUMNS, classes),
+        "Features": _table_columns(columns, records),
+        "Values": _value_columns(model),
+    }
     return Snapshot(sheets, TableArea("Classes", CLASS_COLUMNS, range(1, len(classes) + 1)), areas)
 
 
-def _other_cells(model: ModelState, sheet: str, grid: Grid) -> Cells:
-    cells: Cells = dict.fromkeys(grid, (Role.FREE, None))
-    if sheet == "Values":  # columns C to E say which group each category is in
-        sides = dict.fromkeys(side for f in model.shown for side in f.groups if isinstance(side, Categories))
-        rows = []
-        for side in sides:
+def _value_columns(model: ModelState) -> list[SheetColumn]:
+    """Fix each category and its group, and leave the rest of the sheet free."""
+    rows: list[tuple[Any, ...]] = [VALUE_COLUMNS]
+    for side in dict.fromkeys(side for feature in model.shown for side in feature.groups):
+        if isinstance(side, Categories):
             labels = side.labels
-            rows += [(text_of(value), labels[slot], slot + 1) for value, slot in side.slot_of.items()]
-        return cells | {(r, c): (Role.FIXED, value) for r, row in enumerate(rows, 1) for c, value in enumerate(row, 2)}
-    # Every number came from a formula, except in the case that is typed into column B of Score.
-    typed = [at for at, found in grid.items() if isinstance(found, int | float) and (sheet, at[1]) != ("Score", 1)]
-    return cells | dict.fromkeys(typed, (Role.FORMULA, ""))
+            rows += [(None, None, text_of(value), labels[at], at + 1, None) for value, at in side.slot_of.items()]
+    return [
+        SheetColumn("".join(Role.FREE if value is None else Role.FIXED for value in values), values)
+        for values in zip(*rows, strict=True)
+    ]
 
 
 def _feature_records(model: ModelState, feature: Feature, first_line: int) -> list[dict[str, Any]]:
@@ -79,11 +86,12 @@ def _probabilities(line: int, count: int) -> str:
     return f"E{line}:E{line + count - 1}" if count > 1 else f"E{line}"
 
 
-def _table_cells(columns: tuple[str, ...], records: list[dict[str, Any]]) -> Cells:
-    cells: Cells = {(0, column): (Role.FIXED, name) for column, name in enumerate(columns)}
-    for (row, record), (column, name) in product(enumerate(records, 1), enumerate(columns)):
-        cells[row, column] = _cell(name, record.get(name))
-    return cells
+def _table_columns(names: tuple[str, ...], records: list[dict[str, Any]]) -> list[SheetColumn]:
+    columns = []
+    for name in names:
+        roles, contents = zip((Role.FIXED, name), *(_cell(name, record.get(name)) for record in records), strict=True)
+        columns.append(SheetColumn("".join(roles), contents))
+    return columns
 
 
 def _cell(column: str, value: Any) -> tuple[Role, Any]:
