@@ -9,6 +9,7 @@ import tablebayes as tb
 from tablebayes.base.kinds import Kind
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import Categories, Intervals
+from tablebayes.model.inputs import Input
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.model.state import ModelState
 
@@ -36,22 +37,22 @@ CHOICES = {
 
 def awkward_model(classes=(" NA", "007", "=1+1"), seed=0):
     rng = np.random.default_rng(seed)
-    word = Categories.each_alone("word", Kind.TEXT, WORDS, missing=True)
-    member = Categories.each_alone("member", Kind.BOOLEAN, [True, False])
-    uncut = Intervals("=uncut", Kind.NUMBER, (), missing=True)
-    word_sets = Categories("word", Kind.TEXT, (("*", "a", "007"), ("x & y",), ("A", "New York")))
+    word = Categories.each_alone(Input.of("word", Kind.TEXT), WORDS, missing=True)
+    member = Categories.each_alone(Input.of("member", Kind.BOOLEAN), [True, False])
+    uncut = Intervals(Input.of("=uncut", Kind.NUMBER), (), missing=True)
+    word_sets = Categories(Input.of("word", Kind.TEXT), (("*", "a", "007"), ("x & y",), ("A", "New York")))
     features = [
         (word,),
-        (Categories("town", Kind.TEXT, (tuple(MANY[::2]), tuple(MANY[1::2]))),),
-        (Intervals("size", Kind.NUMBER, (-2.5, 1e-20 / 3, 0.1 + 0.2, 30.0), (-5.0, 50.0), missing=True),),
-        (Categories("rooms", Kind.NUMBER, ((1,), (2.5, 3))),),
+        (Categories(Input.of("town", Kind.TEXT), (tuple(MANY[::2]), tuple(MANY[1::2]))),),
+        (Intervals(Input.of("size", Kind.NUMBER), (-2.5, 1e-20 / 3, 0.1 + 0.2, 30.0), (-5.0, 50.0), missing=True),),
+        (Categories(Input.of("rooms", Kind.NUMBER), ((1,), (2.5, 3))),),
         (member,),
-        (Intervals("day", Kind.DATE, (-1.0, 19753.0)),),
-        (Categories.each_alone("holiday", Kind.DATE, DAYS[:3]),),
-        (Intervals("seen", Kind.TIMESTAMP, (1709296200.0,), missing=True),),
+        (Intervals(Input.of("day", Kind.DATE), (-1.0, 19753.0)),),
+        (Categories.each_alone(Input.of("holiday", Kind.DATE), DAYS[:3]),),
+        (Intervals(Input.of("seen", Kind.TIMESTAMP), (1709296200.0,), missing=True),),
         (uncut,),
-        (word_sets, Intervals("size", Kind.NUMBER, (0.0, 30.0), missing=True)),
-        (Intervals("only paired", Kind.NUMBER, (1.0,), missing=True), member),
+        (word_sets, Intervals(Input.of("size", Kind.NUMBER), (0.0, 30.0), missing=True)),
+        (Intervals(Input.of("only paired", Kind.NUMBER), (1.0,), missing=True), member),
         (uncut, word_sets),
     ]
     counted = []
@@ -61,8 +62,8 @@ def awkward_model(classes=(" NA", "007", "=1+1"), seed=0):
         if has_zeros:
             counts[(0,) * len(groups) + (0,)] = 0
             counts[1:, ..., -1] = 0
-        weight = 0.0 if groups[0].column == "holiday" else rng.uniform(0.2, 1.2)
-        name = " × ".join(side.column for side in groups)
+        weight = 0.0 if groups[0].name == "holiday" else rng.uniform(0.2, 1.2)
+        name = " × ".join(side.name for side in groups)
         counted.append(Feature.counted(name, groups, counts, Smoothing(0.0 if has_zeros else 0.5), weight))
     class_counts = rng.integers(20, 90, len(classes)).astype(float)
     adjustment = rng.normal(size=len(classes))

@@ -7,11 +7,20 @@ import numpy as np
 import polars as pl
 import pytest
 from support.agreement import assert_agrees, engines
-from support.random_models import AWKWARD_NAMES, feature_of, model_of, random_model, random_rows
+from support.random_models import (
+    AWKWARD_NAMES,
+    every_transform,
+    feature_of,
+    model_of,
+    random_model,
+    random_rows,
+    with_named_missing,
+)
 
 from tablebayes import Model, fit
 from tablebayes.base.kinds import Kind
 from tablebayes.model.groups import Categories, Intervals
+from tablebayes.model.inputs import Input
 
 ENGINES = engines(
     *("duckdb", "sqlite", "postgres", "mariadb", "spark"),
@@ -32,7 +41,7 @@ AWKWARD_CLASSES = (
 
 
 def letters(column, count, missing=False):
-    return Categories.each_alone(column, Kind.TEXT, "abcdefgh"[:count], missing)
+    return Categories.each_alone(Input.of(column, Kind.TEXT), "abcdefgh"[:count], missing)
 
 
 def ties():
@@ -56,14 +65,16 @@ def zero_against_strong_evidence():
 
 def large_sets():
     rng = np.random.default_rng(0)
-    texts = Categories("town", Kind.TEXT, tuple(tuple(f"t{n}" for n in range(at, 6_000, 3)) for at in range(3)))
-    codes = Categories("zip", Kind.NUMBER, tuple(tuple(range(at, 6_000, 4)) for at in range(3)), missing=True)
+    texts = Categories(
+        Input.of("town", Kind.TEXT), tuple(tuple(f"t{n}" for n in range(at, 6_000, 3)) for at in range(3))
+    )
+    codes = Categories(Input.of("zip", Kind.NUMBER), tuple(tuple(range(at, 6_000, 4)) for at in range(3)), missing=True)
     sides = ([texts], [codes], [texts, codes])
     return model_of([feature_of(groups, rng.integers(1, 50, (*map(len, groups), 2))) for groups in sides])
 
 
 def long_codes():
-    codes = Categories.each_alone("code", Kind.NUMBER, [7, 2**60, 2**60 + 1], missing=True)
+    codes = Categories.each_alone(Input.of("code", Kind.NUMBER), [7, 2**60, 2**60 + 1], missing=True)
     return model_of([feature_of(codes, [[9, 1], [2, 8], [7, 3], [1, 4]])])
 
 
@@ -90,6 +101,8 @@ MODELS = {
     "a zero against strong evidence": zero_against_strong_evidence,
     "large sets": large_sets,
     "long codes": long_codes,
+    "every transform": every_transform,
+    "named missing": with_named_missing,
 }
 
 
@@ -116,11 +129,21 @@ def test_agrees_with_the_library(check, name):
     check(*case(name))
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_one_row_agrees_with_a_batch(name):
+    state, rows = case(name)
+    model = Model(state)
+    by_row = [list(model.predict_row(row).values()) for row in rows.head(60).to_dicts()]
+    np.testing.assert_allclose(by_row, model.predict_proba(rows.head(60)), rtol=0, atol=1e-9)
+
+
 def test_float32_and_integer_columns(check):
     """The float32 0.1 is above the cut 0.1, and the float32 16777220 is above the cut 16777219."""
     cuts = (0.1, 0.7, 2.5, 16_777_219.0)
     counts = [[9, 1], [2, 8], [7, 3], [1, 4], [6, 5]]
-    model = model_of([feature_of(Intervals(column, Kind.NUMBER, cuts), counts) for column in ("single", "whole")])
+    model = model_of(
+        [feature_of(Intervals(Input.of(column, Kind.NUMBER), cuts), counts) for column in ("single", "whole")]
+    )
     single = pl.Series([0.1, 0.7, 2.5, 16_777_220, None], dtype=pl.Float32)
     check(model, pl.DataFrame({"id": range(5), "single": single, "whole": [0, 2, 3, 16_777_219, 16_777_220]}))
 

@@ -16,6 +16,7 @@ from support.random_models import feature_of, model_of
 from tablebayes import Model, TableBayesError, fit, load
 from tablebayes.base.kinds import Kind
 from tablebayes.model.groups import Categories
+from tablebayes.model.inputs import Input
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def saved(cli, colours):
 
 
 def one_column(name="c", values="ab"):
-    return Model(model_of([feature_of(Categories.each_alone(name, Kind.TEXT, values), np.eye(2))]))
+    return Model(model_of([feature_of(Categories.each_alone(Input.of(name, Kind.TEXT), values), np.eye(2))]))
 
 
 def p_of_a_given_red(*scripts):

@@ -17,6 +17,7 @@ from tablebayes.base.kinds import Kind
 from tablebayes.export.sql import to_sql, to_sql_tables
 from tablebayes.export.sql.dialects import SQLite
 from tablebayes.model.groups import Categories, Intervals
+from tablebayes.model.inputs import Input
 
 WITH_LOOKUP = ("duckdb", "sqlite", "postgres")
 DIALECTS = (*WITH_LOOKUP, "mariadb", "spark")
@@ -123,7 +124,7 @@ def test_a_column_that_ignores_case_still_tells_categories_apart(form):
         engine.run("CREATE COLLATION IF NOT EXISTS blind (PROVIDER=icu, LOCALE='und-u-ks-level1', DETERMINISTIC=false)")
     engine.run(f"CREATE TABLE {table} (id INT, c VARCHAR(9) COLLATE {collation.get(engine.dialect, 'UTF8_LCASE')})")
     engine.run(f"INSERT INTO {table} VALUES (0, 'a'), (1, 'A'), (2, 'á'), (3, 'a ')")
-    model = model_of([feature_of(Categories.each_alone("c", Kind.TEXT, ["A", "a"]), [[8, 0], [0, 8]])])
+    model = model_of([feature_of(Categories.each_alone(Input.of("c", Kind.TEXT), ["A", "a"]), [[8, 0], [0, 8]])])
     _, rows = engine.fetch(form.sql(model, table))
     assert [row[-2] for row in sorted(rows)] == pytest.approx([0.1, 0.9, 0.5, 0.5])
 
@@ -138,7 +139,7 @@ def test_a_timestamp_with_a_zone_is_read_in_utc(form):
         moments = [(cut + timedelta(microseconds=step)).replace(tzinfo=None) for step in (0, 1)]
     typed = "TIMESTAMP" if engine.dialect == "spark" else ""
     engine.run(f"INSERT INTO {table} VALUES (0, {typed} '{moments[0]}'), (1, {typed} '{moments[1]}')")
-    model = model_of([feature_of(Intervals("t", Kind.TIMESTAMP, (cut.timestamp(),)), [[8, 0], [0, 8]])])
+    model = model_of([feature_of(Intervals(Input.of("t", Kind.TIMESTAMP), (cut.timestamp(),)), [[8, 0], [0, 8]])])
     assert [row[1] for row in sorted(engine.fetch(form.sql(model, table, keep="id"))[1])] == ["A", "B"]
 
 
@@ -146,7 +147,7 @@ def test_a_boolean_may_be_kept_as_a_small_integer(form):
     engine, table = form.engine, fresh_name()
     engine.run(f"CREATE TABLE {table} (id INT, b SMALLINT)")
     engine.run(f"INSERT INTO {table} VALUES (0, 0), (1, 1)")
-    model = model_of([feature_of(Categories.each_alone("b", Kind.BOOLEAN, [False, True]), [[8, 0], [0, 8]])])
+    model = model_of([feature_of(Categories.each_alone(Input.of("b", Kind.BOOLEAN), [False, True]), [[8, 0], [0, 8]])])
     assert [row[1] for row in sorted(engine.fetch(form.sql(model, table, keep="id"))[1])] == ["A", "B"]
 
 
@@ -155,7 +156,8 @@ def test_sqlite_takes_empty_text_among_numbers_as_missing(start):
     engine, table = start("sqlite"), fresh_name()
     engine.run(f"CREATE TABLE {table} (x); INSERT INTO {table} VALUES (''), ('NaN'), ('2.5'), (0)")
     model = model_of(
-        [feature_of(Intervals("x", Kind.NUMBER, (1.0,), missing=True), [[1, 0, 0], [0, 1, 0], [0, 0, 1]])], "ABC"
+        [feature_of(Intervals(Input.of("x", Kind.NUMBER), (1.0,), missing=True), [[1, 0, 0], [0, 1, 0], [0, 0, 1]])],
+        "ABC",
     )
     assert [row[1] for row in engine.fetch(to_sql(model, table, "sqlite"))[1]] == list("CCBA")
 
@@ -184,7 +186,8 @@ def test_reloading_the_tables_refreshes_a_view_to_new_cuts_categories_and_pairs(
     columns = {"columns": 6, "kinds": [Kind.TEXT, Kind.BOOLEAN], "pairs": 3}
     models = [random_model(seed, **columns) for seed in (0, 1)]
     cut_at = [
-        [feature_of(Intervals("x", Kind.NUMBER, cuts), np.eye(3)[: len(cuts) + 1])] for cuts in ((0.0,), (1.0, 2.0))
+        [feature_of(Intervals(Input.of("x", Kind.NUMBER), cuts), np.eye(3)[: len(cuts) + 1])]
+        for cuts in ((0.0,), (1.0, 2.0))
     ]
     old, new = (model_of([*model.features, *more], "ABC") for model, more in zip(models, cut_at, strict=True))
     rows, name, view = random_rows(new, 0), fresh_name(), fresh_name()
@@ -232,7 +235,9 @@ def test_table_names_are_quoted(model, given, written):
 
 
 def named(*columns, classes="AB", values="ab"):
-    return model_of([feature_of(Categories.each_alone(c, Kind.TEXT, values), np.eye(2)) for c in columns], classes)
+    return model_of(
+        [feature_of(Categories.each_alone(Input.of(c, Kind.TEXT), values), np.eye(2)) for c in columns], classes
+    )
 
 
 @pytest.mark.parametrize(
@@ -261,6 +266,6 @@ def test_refusals(model, dialect, options, cause):
 
 
 def test_a_model_too_large_for_one_query_is_sent_to_lookup_tables():
-    codes = Categories.each_alone("code", Kind.NUMBER, range(2_001))
+    codes = Categories.each_alone(Input.of("code", Kind.NUMBER), range(2_001))
     with pytest.raises(TableBayesError, match=r"2,001,000 points.*lookup tables"):
         to_sql(model_of([feature_of(codes, np.ones((2_001, 1_000)))], range(1_000)), "t")

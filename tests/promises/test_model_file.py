@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,10 @@ import tablebayes as tb
 from tablebayes.model.file import VERSION
 
 SAVED = Path(__file__).parent / "saved"
+RELEASED = [1]  # format versions
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED)
 @pytest.mark.parametrize("file", ["classic.json", "weighted.json", "weighted.xlsx"])
 def test_a_model_of_every_format_version_opens_and_scores_as_it_did(version, file):
     """The files in saved/ were written by the release that brought in their version. Never rewrite them."""
@@ -32,6 +34,13 @@ def test_a_saved_model_comes_back_whole(method, tmp_path):
     loaded.save(tmp_path / "b.json")
     assert_same_tables(loaded, model)
     assert (tmp_path / "a.json").read_bytes() == (tmp_path / "b.json").read_bytes()
+
+
+def test_a_pickle_holds_the_document_and_names_no_inner_module():
+    model = tb.fit(customers(), "y")
+    pickled = pickle.dumps(model)
+    assert b"tablebayes." not in pickled
+    assert_same_tables(pickle.loads(pickled), model)
 
 
 def test_a_newer_or_truncated_file_is_refused(colours, tmp_path):

@@ -16,6 +16,7 @@ from tablebayes.api.library import Model
 from tablebayes.base.formatting import escaped
 from tablebayes.base.kinds import Kind, text_of
 from tablebayes.model.groups import Categories, Intervals
+from tablebayes.model.inputs import Input
 
 pytestmark = pytest.mark.engine
 
@@ -56,7 +57,7 @@ def assert_form_agrees(page, model, rows):
     sides = [side for feature in model.state.scored for side in feature.groups]
     picks = [
         [
-            pick(row[column], labels, model.state.columns[column], [s for s in sides if s.column == column])
+            pick(row[column], labels, model.state.columns[column], [s for s in sides if s.name == column])
             for column, labels in fields
         ]
         for row in rows.iter_rows(named=True)
@@ -125,8 +126,8 @@ def test_a_preset_is_typical_of_its_class(opened):
 
 def test_markup_in_names_is_shown_as_text(opened):
     texts = ["</script><i>", '"><i>', "</svg><i>$x$", "<!--<script>", "&amp;{{7*7}}", "西瓜"]
-    first = Categories.each_alone(texts[2], Kind.TEXT, texts)
-    second = Intervals(texts[0], Kind.NUMBER, (0.0,))
+    first = Categories.each_alone(Input.of(texts[2], Kind.TEXT), texts)
+    second = Intervals(Input.of(texts[0], Kind.NUMBER), (0.0,))
     counts = np.random.default_rng(0).integers(1, 50, (6, 2, 6))
     state = model_of([feature_of(first, counts.sum(1)), feature_of([first, second], counts)], texts, method="weighted")
     page = opened(Model(state), pl.DataFrame({texts[2]: texts, texts[0]: 1.0, "y": texts}))

@@ -16,6 +16,7 @@ from tablebayes.api.library import Model
 from tablebayes.base.formatting import percent
 from tablebayes.base.kinds import Kind
 from tablebayes.model.groups import Categories, Intervals
+from tablebayes.model.inputs import Input
 from tablebayes.report import formatting
 from tablebayes.report.page import write_report
 
@@ -46,7 +47,10 @@ def test_a_feature_has_a_chart_and_a_table(written, colours):
 
 
 def test_a_heat_map_names_the_class_that_each_cell_helps(written):
-    sides = [Categories.each_alone("a", Kind.TEXT, "pq"), Categories.each_alone("b", Kind.TEXT, "uvw")]
+    sides = [
+        Categories.each_alone(Input.of("a", Kind.TEXT), "pq"),
+        Categories.each_alone(Input.of("b", Kind.TEXT), "uvw"),
+    ]
     counts = [[[4, 1], [1, 4], [2, 2]], [[1, 4], [4, 1], [2, 2]]]
     text = words(written(Model(model_of([feature_of(sides, counts, smoothing=0)], method="weighted"))))
     assert "b p q u A +0.69 B +0.69 v B +0.69 A +0.69 w · ·" in text  # half of ln 4
@@ -80,7 +84,7 @@ def test_drift_is_shown_without_a_target(written):
 
 def test_drift_in_a_column_of_weight_0_raises_no_alarm(written):
     counts = [[50, 50], [50, 50]]
-    features = [feature_of(Intervals(name, Kind.NUMBER, (0.0,)), counts, weight=name == "a") for name in "ab"]
+    features = [feature_of(Intervals(Input.of(name, Kind.NUMBER), (0.0,)), counts, weight=name == "a") for name in "ab"]
     model, rows = Model(model_of(features, method="weighted")), pl.DataFrame({"a": [-1, 1] * 50, "b": 1})
     text = words(written(model, rows))
     assert "but none that the model uses" in text
@@ -90,9 +94,9 @@ def test_drift_in_a_column_of_weight_0_raises_no_alarm(written):
 
 
 def test_what_is_left_out_is_named_and_gets_no_chart_or_field(written):
-    idle = feature_of(Intervals("noise", Kind.NUMBER, (0.0,)), [[1, 2], [2, 1]], weight=0)
-    constant = feature_of(Categories.each_alone("same", Kind.TEXT, "x"), [[3, 3]])
-    used = feature_of(Intervals("age", Kind.NUMBER, (0.0,)), [[1, 2], [2, 1]])
+    idle = feature_of(Intervals(Input.of("noise", Kind.NUMBER), (0.0,)), [[1, 2], [2, 1]], weight=0)
+    constant = feature_of(Categories.each_alone(Input.of("same", Kind.TEXT), "x"), [[3, 3]])
+    used = feature_of(Intervals(Input.of("age", Kind.NUMBER), (0.0,)), [[1, 2], [2, 1]])
     page = written(Model(model_of([idle, constant, used], method="weighted")))
     assert "Weight 0, as they add nothing noise Left out (constant) same" in words(page)
     assert page.count("<svg") == page.count("<select data-field") == 1
@@ -112,7 +116,7 @@ def test_a_typed_in_model_has_a_report(written):
 def test_a_huge_category_is_cut_to_its_largest_groups_and_says_so(written):
     counts = np.ones((100_000, 2))
     counts[77_777] = 500
-    groups = Categories.each_alone("code", Kind.TEXT, (f"v{at:05}" for at in range(100_000)))
+    groups = Categories.each_alone(Input.of("code", Kind.TEXT), (f"v{at:05}" for at in range(100_000)))
     page = written(Model(model_of([feature_of(groups, counts)])))
     assert len(page) < 200_000
     assert "v77777" in words(page)

@@ -1,17 +1,21 @@
 """Seeded random models, built without fitting, and rows that probe every edge of their groups."""
 
 import math
+from dataclasses import replace
 from datetime import date, datetime, timedelta
-from itertools import cycle
+from itertools import cycle, product
 
 import numpy as np
 import polars as pl
 
-from tablebayes.base.kinds import EPOCH, Kind
-from tablebayes.model.feature import Feature
+from tablebayes.base.kinds import EPOCH, Kind, from_number
+from tablebayes.base.reading_rules import ReadingRules
+from tablebayes.model.feature import Feature, columns_of
 from tablebayes.model.groups import Categories, Intervals
+from tablebayes.model.inputs import Column, Input
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.model.state import ModelState
+from tablebayes.model.transforms import TRANSFORMS
 
 AWKWARD_TEXTS = (
     *("O'Neil", 'say "hi"', "back\\slash", "end\\", "two\nlines", "cr\r\nlf", "tab\tbed", "北京", "😀", "😁"),
@@ -60,7 +64,7 @@ MIXED = (Kind.NUMBER, Kind.TEXT, Kind.DATE, Kind.TIMESTAMP, Kind.BOOLEAN, Kind.N
 
 def model_of(features, classes=("A", "B"), *, priors=None, adjustment=None, method="classic"):
     """A model with these features. Its classes are equally likely unless `priors` are given."""
-    columns = tuple(dict.fromkeys(groups.column for feature in features for groups in feature.groups))
+    columns = tuple(column.name for column in columns_of(features))
     adjustment = np.zeros(len(classes)) if adjustment is None else np.array(adjustment)
     priors = None if priors is None else np.array(priors)
     counts = np.full(len(classes), 100.0)
@@ -70,7 +74,7 @@ def model_of(features, classes=("A", "B"), *, priors=None, adjustment=None, meth
 def feature_of(groups, counts, smoothing=1.0, weight=1.0):
     """`groups` is one column's, or a list of two. `counts` has an axis for each, and then one for the class."""
     sides = tuple(groups) if isinstance(groups, list) else (groups,)
-    name = " & ".join(side.column for side in sides)
+    name = " & ".join(side.name for side in sides)
     return Feature.counted(name, sides, np.array(counts, float), Smoothing(smoothing), weight)
 
 
@@ -101,11 +105,15 @@ def random_model(seed, columns=14, classes=("A", "B", "C"), *, pairs=0, smoothin
 def random_groups(rng, column, kind):
     missing = bool(rng.random() < 0.5)
     if kind.is_ordered and rng.random() < 0.75:
-        return Intervals(column, kind, _cuts(rng, kind, rng.integers(0 if missing else 1, 8)), missing=missing)
+        return Intervals(
+            Input.of(column, kind), _cuts(rng, kind, rng.integers(0 if missing else 1, 8)), missing=missing
+        )
     known = VALUES[kind][0]
     values = [known[at] for at in rng.permutation(len(known))[: rng.integers(2, len(known) + 1)]]
     count = rng.integers(2, min(len(values), 8) + 1)
-    return Categories(column, kind, tuple(tuple(sorted(values[at::count])) for at in range(count)), missing=missing)
+    return Categories(
+        Input.of(column, kind), tuple(tuple(sorted(values[at::count])) for at in range(count)), missing=missing
+    )
 
 
 def _cuts(rng, kind, count):
@@ -126,7 +134,9 @@ def random_rows(model, seed, height=150):
     probes = {column: [None] for column in model.columns}
     for feature in model.shown:
         for groups in feature.groups:
-            probes[groups.column] += _probes(groups)
+            for column in groups.input.columns:
+                probes[column.name] += _moments(rng, column.kind) if groups.input.transform else _probes(groups)
+                probes[column.name] += _named_missing(column)
     columns = [pl.Series("id", range(height))]
     for column, values in probes.items():
         values = list({repr(value): value for value in values}.values())
@@ -135,6 +145,52 @@ def random_rows(model, seed, height=150):
         dtype = pl.Int64 if is_long else DTYPES[model.columns[column]]
         columns.append(pl.Series(column, [values[at] for at in picks], dtype, strict=False))
     return pl.DataFrame(columns)
+
+
+def _moments(rng, kind):
+    """Days on either side of 1970, leap days and the ends of months, at random times and on either side of midnight."""
+    days = [date(2000, 2, 29), date(1900, 2, 28), date(1900, 3, 1), date(1969, 12, 31), date(2100, 3, 1)]
+    days += [EPOCH.date() + timedelta(days=day) for day in rng.integers(-400, 400, 40).tolist()]
+    times = [0, -1, 6 * 3600 * 10**6, *rng.integers(0, 86_400 * 10**6, 8).tolist()]
+    moments = [datetime.combine(day, EPOCH.time()) + timedelta(microseconds=at) for day, at in zip(days, cycle(times))]
+    return days if kind is Kind.DATE else moments
+
+
+def _named_missing(column):
+    words = column.rules.missing or ()
+    if column.kind is Kind.TEXT:
+        return [spelling for word in words for spelling in (word, f" {word} ", word.upper(), word.title())]
+    return [from_number(number, column.kind) for number in column.missing_numbers]
+
+
+def every_transform():
+    """A model with each transform on each mix of the kinds that it takes, as intervals, categories and pairs."""
+    rng = np.random.default_rng(0)
+    sides = []
+    for transform in TRANSFORMS.values():
+        for kinds in product(*map(sorted, transform.takes)):
+            input_ = Input(tuple(Column(f"{kind} {at}", kind) for at, kind in enumerate(kinds)), transform)
+            sides.append(Intervals(input_, (-30.0, 0.0, 1.0, 2.5, 6.0, 11.0, 100.0), missing=True))
+            sides.append(Categories(input_, ((1,), (2, 7), (0, 6, 12))))
+    layout = [[side] for side in sides[::2]] + [[a, b] for a, b in zip(sides[1::2], sides[2::2], strict=False)]
+    return model_of([feature_of(groups, rng.integers(20, 60, (*map(len, groups), 2))) for groups in layout])
+
+
+def with_named_missing():
+    """Spellings that the user named as missing, in each kind of column that can have them."""
+    rng = np.random.default_rng(0)
+    rules = ReadingRules(missing=("-999", "unknown", "n.k. (?)", "1900-01-01"))
+    day = Column("day", Kind.DATE, rules)
+    sides = [
+        Intervals(Input.of("size", Kind.NUMBER, rules), (-5.0, 5.0), missing=True),
+        Categories.each_alone(Input.of("rooms", Kind.NUMBER, rules), [1, 2], missing=True),
+        Categories.each_alone(Input.of("word", Kind.TEXT, rules), ["red", "Unknown", "NA"], missing=True),
+        Categories.each_alone(Input.of("never blank", Kind.TEXT, rules), ["red", "Unknown"]),
+        Intervals(Input((day,)), (0.0,), missing=True),
+        Intervals(Input((day,), TRANSFORMS["weekday"]), (1.0, 5.0), missing=True),
+    ]
+    features = [feature_of(groups, rng.integers(5, 60, (len(groups), 2))) for groups in sides]
+    return replace(model_of(features), target_rules=rules)
 
 
 def _probes(groups):

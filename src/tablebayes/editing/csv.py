@@ -16,6 +16,7 @@ from tablebayes.io.write import write_table
 from tablebayes.model import tables
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import Intervals
+from tablebayes.model.inputs import Input
 from tablebayes.model.state import ModelState
 
 TEXTS = ("feature", "group", "column", "column_2")
@@ -27,7 +28,7 @@ def write_csv_tables(model: ModelState, path: PathLike) -> list[Path]:
     classes = tables.class_table(model).with_columns(type=pl.lit(model.class_kind.value))
     features = tables.long_table(model, model.shown or [_no_evidence(len(model.classes))])
     if not any(feature.is_pair for feature in model.shown):
-        features = features.drop(tables.SECOND_DEFINITION.names())
+        features = features.drop(tables.SECOND_DEFINITION.names(), strict=False)
     given = Path(path)
     paths = [given.with_stem(f"{given.stem}-{name}") for name in ("classes", "features")]
     with replacing(paths[0]) as draft:  # the old class table stays until the feature table is written too
@@ -61,7 +62,7 @@ def read_csv_tables(folder: Path) -> ModelState:
 
 def _no_evidence(classes: int) -> Feature:
     """A feature of one group, which says nothing. It stands in for none, as a file without rows is not read."""
-    return Feature("(none)", (Intervals("(none)", Kind.NUMBER, ()),), np.ones((1, classes)), np.ones(1))
+    return Feature("(none)", (Intervals(Input.of("(none)", Kind.NUMBER), ()),), np.ones((1, classes)), np.ones(1))
 
 
 def _spelt(column: pl.Series) -> pl.Series:

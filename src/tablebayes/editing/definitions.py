@@ -14,6 +14,7 @@ from tablebayes.editing.ranges import range_in
 from tablebayes.editing.rows import TableRow, number_in
 from tablebayes.editing.values import ISO_DATE, kind_of_texts
 from tablebayes.model.groups import Categories, Definition, Groups, Intervals
+from tablebayes.model.inputs import Input
 
 Bounds = tuple[float, float]
 
@@ -111,7 +112,7 @@ def _intervals(column: str, kind: Kind | None, names: Columns, rows: Sequence[Ta
     _check_adjoining(order, stating, names)
     slots = {own: slot for slot, own in enumerate(order)}
     cuts = tuple(high for _, high in order[:-1])
-    return Side(Intervals(column, kind, cuts, missing=missing), [slots[own] for own in bounds])
+    return Side(Intervals(Input.of(column, kind), cuts, missing=missing), [slots[own] for own in bounds])
 
 
 def _end(row: TableRow, name: str, kind: Kind, open_end: float) -> float:

@@ -1,5 +1,6 @@
 """One feature from its rows of the feature table."""
 
+import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ from tablebayes.editing.rows import LARGEST_FACTOR, TableRow, agreed
 from tablebayes.model.classes import find_class
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import MISSING_LABEL, Intervals
+from tablebayes.model.inputs import Input
 
 MOST_ROUNDING = 0.04  # eight eighths, each typed as 0.13
 
@@ -95,12 +97,14 @@ def _sides(name: str, rows: Sequence[TableRow]) -> list[Side]:
     if second is None and SECOND.define(rows):
         raise rows[0].refusal(SECOND.column, "it is empty; name the pair's second column")
     if second is None:
-        return [_side(first or name, FIRST, rows, lambda row: text_of(row.required("group")))]
+        return [
+            _with_input(_side(first or name, FIRST, rows, lambda row: text_of(row.required("group"))), "input", rows)
+        ]
     if first is None or first == second:
         raise rows[0].refusal(FIRST.column, "a pair needs two different columns; name them")
     return [
-        _side(first, FIRST, rows, lambda row: _halves(row)[0]),
-        _side(second, SECOND, rows, lambda row: _halves(row)[1]),
+        _with_input(_side(first, FIRST, rows, lambda row: _halves(row)[0]), "input", rows),
+        _with_input(_side(second, SECOND, rows, lambda row: _halves(row)[1]), "input_2", rows),
     ]
 
 
@@ -112,6 +116,21 @@ def _side(column: str, names: Columns, rows: Sequence[TableRow], label_of: Calla
         return defined_side(column, kind, names, rows)
     labels = [MISSING_LABEL if row.flag(names.missing) else label_of(row) for row in rows]
     return labelled_side(column, kind, labels, rows)
+
+
+def _with_input(side: Side, cell: str, rows: Sequence[TableRow]) -> Side:
+    """Give the groups the input that the rows define in `cell`, where that is more than a plain column."""
+    if (text := agreed(rows, cell, TableRow.text)) is None:
+        return side
+    try:
+        input_ = Input.from_document(json.loads(text))
+    except (ValueError, TypeError, LookupError, AttributeError):
+        raise rows[0].refusal(
+            cell, "this is not the definition of an input; put back the one that was exported"
+        ) from None
+    if (input_.name, input_.kind) != (side.groups.name, side.groups.kind):
+        raise rows[0].refusal(cell, f'this defines the {input_.kind} "{input_.name}"; make the column and type agree')
+    return side._replace(groups=replace(side.groups, input=input_))
 
 
 def _halves(row: TableRow) -> list[str]:

@@ -11,6 +11,7 @@ from tablebayes.editing.ranges import LabelRange, cut_between, range_in
 from tablebayes.editing.rows import TableRow
 from tablebayes.editing.values import kind_of_texts, value_in
 from tablebayes.model.groups import MISSING_LABEL, Categories, Groups, Intervals
+from tablebayes.model.inputs import Input
 
 SHORTENED_SET = re.compile(r"\{.* and [\d,]+ more\}")
 
@@ -32,7 +33,7 @@ def labelled_side(column: str, kind: Kind | None, labels: Sequence[str], rows: S
     if len(ranges) == len(ordinary) and not all(r.is_point for r in ranges.values()) and (not kind or kind.is_ordered):
         kind = kind or max(found.kind for found in ranges.values())  # a timestamp among dates makes them all so
         cuts, slots = _cuts(ordinary, kind)
-        groups = Intervals(column, kind, cuts, missing=missing)
+        groups = Intervals(Input.of(column, kind), cuts, missing=missing)
     else:
         texts = {label: _members(label, row) for label, row in ordinary.items()}
         kind = kind or kind_of_texts([text for own in texts.values() for text in own])
@@ -61,7 +62,7 @@ def categories(
         for value in values:
             if homes.setdefault(value, row) is not row:
                 raise row.refusal(cell, f'"{value}" is also in the group of {homes[value].place(cell)}; keep it in one')
-    return Categories(column, kind, tuple(members), missing=missing)
+    return Categories(Input.of(column, kind), tuple(members), missing=missing)
 
 
 def _spelt_alike(labels: Sequence[str], rows: Sequence[TableRow]) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError, quoted, warn
 from tablebayes.base.folding import fold
-from tablebayes.base.kinds import Kind, Value, text_of
+from tablebayes.base.kinds import Value, text_of
 from tablebayes.base.limits import MOST_CLASSES
 from tablebayes.editing.definitions import FIRST, SECOND
 from tablebayes.editing.features import check_sum, feature_from, probability_in
@@ -19,11 +19,15 @@ from tablebayes.editing.reading import is_text_file, rows_of
 from tablebayes.editing.rows import LARGEST_FACTOR, TableRow
 from tablebayes.editing.values import kind_of_texts
 from tablebayes.model.classes import sorted_classes
-from tablebayes.model.feature import Feature
+from tablebayes.model.feature import Feature, columns_of
+from tablebayes.model.inputs import Column
 from tablebayes.model.state import Method, ModelState
 
 CLASS_COLUMNS = ("class", "probability"), ("count", "adjustment", "points", "type")
-FEATURE_COLUMNS = ("feature", "class", "group", "probability"), ("count", "share", "weight", "points", *FIRST, *SECOND)
+FEATURE_COLUMNS = (
+    ("feature", "class", "group", "probability"),
+    ("count", "share", "weight", "points", *FIRST, *SECOND, "input", "input_2"),
+)
 
 
 def model_from_tables(class_table: Any, feature_table: Any) -> ModelState:
@@ -33,7 +37,7 @@ def model_from_tables(class_table: Any, feature_table: Any) -> ModelState:
     by_feature = _feature_rows(feature_table)
     stated = {name: feature_from(own, classes, probability) for name, own in by_feature.items()}
     features = tuple(own.feature for own in stated.values())
-    _check_kinds(features, by_feature)
+    _check_columns(features, by_feature)
     counts = [row.number("count") for row in rows]
     model = ModelState(
         method=method_of(features, adjustment),
@@ -43,7 +47,7 @@ def model_from_tables(class_table: Any, feature_table: Any) -> ModelState:
         priors=probability,
         adjustment=adjustment,
         features=features,
-        inputs=(),  # rows of a table may be in any order
+        column_order=(),  # rows of a table may be in any order
     )
     stale = [name for name, own in stated.items() if _is_stale(by_feature[name], own.points)]
     if stale or _is_stale(rows, model.class_points):
@@ -96,14 +100,16 @@ def _feature_rows(table: Any) -> dict[str, list[TableRow]]:
     return found
 
 
-def _check_kinds(features: Sequence[Feature], rows: Mapping[str, Sequence[TableRow]]) -> None:
-    kinds: dict[str, Kind] = {}
+def _check_columns(features: Sequence[Feature], rows: Mapping[str, Sequence[TableRow]]) -> None:
+    seen: dict[str, Column] = {}
     for feature in features:
-        for groups in feature.groups:
-            if (kind := kinds.setdefault(groups.column, groups.kind)) is not groups.kind:
-                raise rows[feature.name][0].refusal(
-                    "group", f'"{groups.column}" is a {groups.kind} here and a {kind} above; give it one "type"'
-                )
+        for column in columns_of([feature]):
+            above, row = seen.setdefault(column.name, column), rows[feature.name][0]
+            if above.kind is not column.kind:
+                cause = f'"{column.name}" is a {column.kind} here and a {above.kind} above; give it one "type"'
+                raise row.refusal("group", cause)
+            if above != column:
+                raise row.refusal("input", f'"{column.name}" is read by other rules above; give it one "input"')
 
 
 def _is_stale(rows: Sequence[TableRow], points: Floats) -> bool:

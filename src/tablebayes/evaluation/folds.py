@@ -15,9 +15,9 @@ from tablebayes.io.labelled import Labelled
 from tablebayes.model.classes import class_meant
 from tablebayes.model.state import ModelState
 from tablebayes.training.class_counts import count_classes
-from tablebayes.training.columns import column_specs_of
 from tablebayes.training.copies import originals
 from tablebayes.training.fit import learn
+from tablebayes.training.inputs import input_specs_of
 from tablebayes.training.sample import SEED, Sample, draw_sample
 
 MOST_FOLDS = 100
@@ -36,9 +36,9 @@ def stratified_folds(model: ModelState, data: Labelled, folds: int, n_jobs: int 
         raise TableBayesError("a model that was typed in or edited cannot be fitted again; evaluate it on new rows")
     recipe = model.recipe
     specs = [
-        spec if spec.column in recipe.given_cuts else replace(spec, bins=recipe.equal_groups.get(spec.column))
-        for spec in column_specs_of(model)
-        if spec.column in model.columns
+        spec if spec.input.name in recipe.given_cuts else replace(spec, bins=recipe.equal_groups.get(spec.input.name))
+        for spec in input_specs_of(model)
+        if spec.input.name in model.columns
     ]
     class_counts = count_classes(data, n_jobs)
     sample = draw_sample(data, list(model.columns), class_counts, n_jobs, top_up=False)

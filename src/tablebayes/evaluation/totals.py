@@ -19,6 +19,7 @@ from tablebayes.model.state import ModelState, WeightSums
 from tablebayes.scoring.batch import Scorer, UnusedValues
 from tablebayes.scoring.binning import Binner, count_slots
 from tablebayes.scoring.decide import Decision
+from tablebayes.scoring.values import InputValues
 
 SOME = 5
 
@@ -96,4 +97,4 @@ class BatchEvaluator:
 
     def _counts(self, batch: Batch, labels: Codes, weights: Floats | None) -> list[Floats]:
         sizes = [feature.groups[0].slots for feature in self.features]
-        return count_slots(self._binner.bin(batch), sizes, labels, len(self.classes) + 1, weights)
+        return count_slots(self._binner.bin(InputValues(batch)), sizes, labels, len(self.classes) + 1, weights)

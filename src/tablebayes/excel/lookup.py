@@ -1,7 +1,10 @@
-"""Formulas that find a typed value's group, by the library's rules. Groups count from 1, and 0 is no evidence.
+"""The scoring plan's rules as formulas that find a typed value's slot. Slots count from 1 here.
 
 MATCH, COUNTIF and = are of no use for text: they ignore letter case, and the first two take * for a wildcard.
 """
+
+import math
+from collections.abc import Mapping
 
 from tablebayes.base.kinds import Kind
 from tablebayes.editing.definitions import FIRST, SECOND
@@ -9,9 +12,22 @@ from tablebayes.excel.addresses import FeatureRows
 from tablebayes.excel.cells import FEATURES
 from tablebayes.excel.values_sheet import SECOND_DECIMALS, ValueLists
 from tablebayes.io.convert import TRUTHS
-from tablebayes.model.groups import Categories, Intervals
+from tablebayes.model.formula import Arithmetic
+from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords
 
 EPOCH = "DATE(1970,1,1)"
+ARITHMETIC = Arithmetic(
+    "a workbook",
+    number=lambda number: f"{number:.15G}" if math.isfinite(number) else '""',
+    operations={
+        "add": "({}+{})".format,
+        "subtract": "({}-{})".format,
+        "multiply": "({}*{})".format,
+        "divide": "({}/{})".format,
+        "floor": "INT({})".format,
+        "missing_if": "IF({0}={1},NA(),{0})".format,
+    },
+)
 
 
 def reading(entry: str, kind: Kind) -> str:
@@ -33,27 +49,40 @@ def reading(entry: str, kind: Kind) -> str:
     return f'IF(TRIM({entry})="","",IFERROR({scaled[kind]},""))'
 
 
-def group_number(read: str, block: FeatureRows, side: int, lists: ValueLists) -> str:
-    """The group of one of the feature's columns, for the value in the cell `read`."""
-    groups = block.feature.groups[side]
-    found = _interval(read, block, side) if isinstance(groups, Intervals) else _category(read, groups, lists)
-    return f'IF({read}="",{len(groups) if groups.missing else 0},{found})'
+def slot_number(reads: Mapping[str, str], block: FeatureRows, side: int, lists: ValueLists) -> str:
+    """Give the slot of one of the feature's inputs. `reads` has the cell that holds each column as read."""
+    matcher = Matcher(block.feature.groups[side])
+    value = matcher.input.compute(ARITHMETIC, lambda column: reads[column.name])
+    found = str(matcher.unseen_slot + 1)
+    for rule in reversed(matcher.rules if matcher.missing_slot else []):
+        if isinstance(rule, Cuts):
+            found = _interval(value, block, side)
+        else:
+            matched = _listed(value, rule, matcher, lists)
+            found = f"IF({matched}>0,{matched},{found})"
+    is_missing = ",".join(f'{reads[column.name]}=""' for column in matcher.input.columns)
+    if matcher.input.is_computed:
+        is_missing += f",ISERROR({value})"
+    return f"IF(OR({is_missing}),{matcher.missing_slot + 1},{found})"
 
 
-def _interval(read: str, block: FeatureRows, side: int) -> str:
-    """One more than the cuts below the value. In a pair, each cut is listed once per group of the other column."""
+def _interval(value: str, block: FeatureRows, side: int) -> str:
+    """One more than the cuts below the value. In a pair, each cut is listed once per group of the other input."""
     highs = f"{FEATURES}!{block.of_class((FIRST, SECOND)[side].high)}"
     repeats = block.groups // len(block.feature.groups[side])
-    return f"1+SUMPRODUCT(ISNUMBER({highs})*({highs}<{read}))" + (f"/{repeats}" if repeats > 1 else "")
+    return f"1+SUMPRODUCT(ISNUMBER({highs})*({highs}<{value}))" + (f"/{repeats}" if repeats > 1 else "")
 
 
-def _category(read: str, groups: Categories, lists: ValueLists) -> str:
-    if not groups.members:
-        return "0"
-    values, numbers, keys = (lists.reference(groups, column) for column in ("value", "group number", "matched as"))
-    if groups.kind is not Kind.TEXT:
-        return f"SUMPRODUCT(ISNUMBER({keys})*({keys}={read})*{numbers})"
-    exact = f"SUMPRODUCT(EXACT({values},{read})*{numbers})"
+def _listed(value: str, rule: Exact | Folded | MissingWords, matcher: Matcher, lists: ValueLists) -> str:
+    """Give the number of the slot that the rule's rows on the Values sheet lead to, or 0 if none matches."""
+    words = rule.words if isinstance(rule, MissingWords) else None
+    values, numbers, keys = (lists.reference(matcher.groups, c, words) for c in ("value", "group number", "matched as"))
+    if words:
+        return f"SUMPRODUCT(EXACT({keys},TRIM({value}))*{numbers})"
+    if matcher.input.kind is not Kind.TEXT:
+        return f"SUMPRODUCT(ISNUMBER({keys})*({keys}={value})*{numbers})"
+    if isinstance(rule, Exact):
+        return f"SUMPRODUCT(EXACT({values},{value})*{numbers})"
     # The key lies within the entry, and the rest is spaces. TRIM would also squeeze the spaces between words.
-    same_letters = f'LEN(SUBSTITUTE({keys}," ",""))=LEN(SUBSTITUTE(LOWER({read})," ",""))'
-    return f"IF({exact}>0,{exact},SUMPRODUCT(ISNUMBER(FIND({keys},LOWER({read})))*({same_letters})*{numbers}))"
+    same_letters = f'LEN(SUBSTITUTE({keys}," ",""))=LEN(SUBSTITUTE(LOWER({value})," ",""))'
+    return f"SUMPRODUCT(ISNUMBER(FIND({keys},LOWER({value})))*({same_letters})*{numbers})"

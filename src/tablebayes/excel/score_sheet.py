@@ -44,7 +44,7 @@ ENTRIES = {
 
 
 class Line(NamedTuple):
-    """A row of the sum. A column's entry shares a line with its own feature, and pairs come last."""
+    """A row of the sum. A column's entry shares a line with its own feature, and other features come last."""
 
     column: str | None
     block: FeatureRows | None
@@ -60,9 +60,10 @@ class _ScoreSheet:
     def __init__(self, model: ModelState, blocks: Sequence[FeatureRows], lists: ValueLists) -> None:
         self.model, self.blocks, self.lists = model, blocks, lists
         self.names = list(map(class_name, model.classes))
-        own = {block.feature.groups[0].column: block for block in reversed(blocks) if not block.feature.is_pair}
+        own = {block.feature.groups[0].name: block for block in reversed(blocks) if not block.feature.is_pair}
         self.lines = [Line(column, own.get(column)) for column in model.known_columns if column in model.columns]
-        self.lines += [Line(None, block) for block in blocks if own.get(block.feature.groups[0].column) is not block]
+        beside = {line.block for line in self.lines}
+        self.lines += [Line(None, block) for block in blocks if block not in beside]
         self.row_of = {line.column: row for row, line in enumerate(self.lines, FIRST_LINE)}
         self.last_row = OWN_POINTS + len(self.lines)
         start = FIRST_CLASS + len(self.names) + 1
@@ -81,9 +82,9 @@ class _ScoreSheet:
         ]
         sheet = Sheet(SCORE, [*self._head(), *lines], widths, frozen=(OWN_POINTS, ENTRY + 1))
         sheet.shaded.append(self._across(PROBABILITIES))
-        offered = {side.column: side for block in reversed(self.blocks) for side in block.feature.groups}
+        offered = {side.name: side for block in reversed(self.blocks) for side in block.feature.groups}
         for column, groups in offered.items():
-            if isinstance(groups, Categories) and groups.members:
+            if isinstance(groups, Categories) and groups.members and not groups.input.transform:
                 row = self.row_of[column]
                 sheet.choices.append((Area(row, ENTRY, row, ENTRY), self.lists.reference(groups, "value")))
         return sheet
@@ -155,10 +156,12 @@ class _ScoreSheet:
     def _evidence(self, row: int, block: FeatureRows) -> dict[int, Cell]:
         """The feature's group, its points and the working, by column."""
         sides = block.feature.groups
-        reads = [address(self.row_of[side.column], self.read) for side in sides]
-        first, second, position = (address(row, at) for at in (self.first, self.second, self.position))
-        combined = f"IF({first}*{second}=0,0,({first}-1)*{len(sides[-1])}+{second})"
-        why_not = "IF(OR(" + ",".join(f'{read}=""' for read in reads) + f'),"{NO_VALUE}","{UNSEEN}")'
+        reads = {column: address(own, self.read) for column, own in self.row_of.items() if column is not None}
+        slots = [address(row, self.first + at) for at in range(len(sides))]
+        position = address(row, self.position)
+        is_no_group = ",".join(f"{slot}>{len(side)}" for slot, side in zip(slots, sides, strict=True))
+        is_missing = ",".join(f"{slot}={side.missing_slot + 1}" for slot, side in zip(slots, sides, strict=True))
+        combined = slots[0] if len(sides) == 1 else f"({slots[0]}-1)*{len(sides[1])}+{slots[1]}"
         is_group = all(side.missing for side in sides)
 
         def of_group(column: str, class_: int, otherwise: str) -> str:
@@ -166,13 +169,15 @@ class _ScoreSheet:
 
         label = block.feature.labels[-1] if is_group else NO_VALUE
         cells = {
-            FIRST_CLASS - 1: Cell(label, Style.TEXT, of_group("group", 0, why_not)),
-            self.position: Cell(block.groups * is_group, Style.ASIDE, combined if len(sides) == 2 else first),
+            FIRST_CLASS - 1: Cell(
+                label, Style.TEXT, of_group("group", 0, f'IF(OR({is_missing}),"{NO_VALUE}","{UNSEEN}")')
+            ),
+            self.position: Cell(block.groups * is_group, Style.ASIDE, f"IF(OR({is_no_group}),0,{combined})"),
             self.fault: Cell(0, Style.ASIDE, f"IF({feature_fault(block)},1,0)"),
         }
-        for at, (side, read) in enumerate(zip(sides, reads, strict=True)):
-            formula = lookup.group_number(read, block, at, self.lists)
-            cells[self.first + at] = Cell(len(side) * side.missing, Style.ASIDE, formula)
+        for at, side in enumerate(sides):
+            formula = lookup.slot_number(reads, block, at, self.lists)
+            cells[self.first + at] = Cell(side.missing_slot + 1, Style.ASIDE, formula)
         for class_, points in enumerate(_points_of_nothing(block).tolist()):
             cells[FIRST_CLASS + class_] = Cell(points, Style.DECIMAL, of_group("points", class_, "0"))
         return cells

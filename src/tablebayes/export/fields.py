@@ -7,32 +7,38 @@ of the cuts, so that no format needs more than one way to compare numbers and on
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Kind, text_of, to_number
-from tablebayes.base.missing import MISSING
 from tablebayes.model.classes import class_name
-from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Categories, Groups, Intervals
+from tablebayes.model.groups import Categories, Groups
+from tablebayes.model.inputs import Input
 from tablebayes.model.state import ModelState
+from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, Rule
 
 PREDICTION = "prediction"
 LARGEST_EXACT = 2**53  # from here on, neighbouring integers can be one double
-MISSING_WORDS = sorted(MISSING)  # missing among texts, unless they are categories of the model
-# Patterns in the syntax of RE2 and Java.
-PADDING = r"[\p{Z}\t-\r\x1c-\x1f\x85]*"
-BLANK = f"^{PADDING}$"
-MISSING_TEXT = f"^{PADDING}(?:{'|'.join(map(re.escape, MISSING_WORDS))})?{PADDING}$"
+PADDING = r"[\p{Z}\t-\r\x1c-\x1f\x85]*"  # in the syntax of RE2 and Java
 
 
-class Field(NamedTuple):
-    """A column as an export reads it."""
+class Field(Matcher):
+    """A matcher, adapted to what other engines can compare."""
 
-    column: str
-    kind: Kind
+    def __init__(self, groups: Groups) -> None:
+        if isinstance(groups, Categories) and any(type(v) is int and abs(v) >= LARGEST_EXACT for v in groups.slot_of):
+            # Codes too long for a double are read as their digits.
+            members = tuple(tuple(map(text_of, values)) for values in groups.members)
+            groups = replace(
+                groups, input=Input.of(groups.name, Kind.TEXT, groups.input.columns[0].rules), members=members
+            )
+        super().__init__(groups)
+        self.is_text = groups.kind is Kind.TEXT
+        # Where missing is no group, it scores as unseen does, and the last rule for texts changes nothing.
+        self.rules = [*map(_for_engines, self.rules[:-1] if self.is_text and not groups.missing else self.rules)]
 
 
 class Range(NamedTuple):
@@ -43,55 +49,41 @@ class Range(NamedTuple):
     slot: int
 
 
-def field_of(groups: Groups) -> Field:
-    """Codes too long for a double are read as their digits."""
-    is_long = isinstance(groups, Categories) and any(
-        isinstance(value, int) and abs(value) >= LARGEST_EXACT for value in groups.slot_of
-    )
-    return Field(groups.column, Kind.TEXT if is_long else groups.kind)
+def _for_engines(rule: Rule) -> Rule:
+    """An engine folds by trimming and lower-casing, which leaves 1.0 apart from 1."""
+    if not isinstance(rule, Folded):
+        return rule
+    return Folded({**rule.slots, **{f"{key}.0": slot for key, slot in rule.slots.items() if fold(f"{key}.0") == key}})
 
 
-def sides_of(features: Iterable[Feature]) -> list[Groups]:
-    """Each different grouping of a column, once. Pairs often share theirs."""
-    return list(dict.fromkeys(groups for feature in features for groups in feature.groups))
+def ranges_of(field: Field) -> list[Range]:
+    """List the slots of a field of doubles in ascending order. A category is a range that holds a single double."""
+    match field.first:
+        case Cuts(cuts):
+            return [Range(low, high, slot) for slot, (low, high) in enumerate(pairwise((None, *cuts, None)))]
+        case Exact(slots):
+            numbers = sorted((to_number(value, field.input.kind), slot) for value, slot in slots.items())
+            return [
+                Range(None if x == -math.inf else math.nextafter(x, -math.inf), None if x == math.inf else x, slot)
+                for x, slot in numbers
+            ]
+
+
+def words_pattern(words: Iterable[str]) -> str:
+    """Match any of the words, however it is padded."""
+    return f"^{PADDING}(?:{'|'.join(map(re.escape, words))}){PADDING}$"
 
 
 def input_kinds(model: ModelState, format_: str) -> dict[str, Kind]:
-    """For formats that declare one type for each column."""
+    """Give each column's type, for formats that declare one."""
     kinds: dict[str, Kind] = {}
-    for column, kind in map(field_of, sides_of(model.shown)):
-        if kinds.setdefault(column, kind) is not kind:
+    for column in (c for feature in model.shown for groups in feature.groups for c in Field(groups).input.columns):
+        if kinds.setdefault(column.name, column.kind) is not column.kind:
             raise TableBayesError(
-                f'{format_} cannot read "{column}" both as codes of over 15 digits and as a number; '
+                f'{format_} cannot read "{column.name}" both as codes of over 15 digits and as a number; '
                 "fit with that column as text"
             )
     return kinds
-
-
-def texts_of(groups: Categories) -> dict[str, int]:
-    """The slot of each category of a text field."""
-    return {text_of(value): slot for value, slot in groups.slot_of.items()}
-
-
-def loose_texts_of(groups: Categories) -> dict[str, int]:
-    """The slots of texts in lower case and without padding, by which the library too knows "RED " for "red"."""
-    return {key: groups.slot_of[value] for text, value in groups.by_folded.items() for key in loose_keys(text)}
-
-
-def loose_keys(spelling: str) -> list[str]:
-    """What an engine's lower-casing and trimming leave of texts with this loose spelling: 1 is also 1.0."""
-    return [spelling, f"{spelling}.0"] if fold(f"{spelling}.0") == spelling else [spelling]
-
-
-def ranges_of(groups: Groups) -> list[Range]:
-    """The slots of a field of doubles, in ascending order. A category is a range that holds a single double."""
-    if isinstance(groups, Intervals):
-        return [Range(low, high, slot) for slot, (low, high) in enumerate(pairwise((None, *groups.cuts, None)))]
-    numbers = sorted((to_number(value, groups.kind), slot) for value, slot in groups.slot_of.items())
-    return [
-        Range(None if x == -math.inf else math.nextafter(x, -math.inf), None if x == math.inf else x, slot)
-        for x, slot in numbers
-    ]
 
 
 def output_names(model: ModelState) -> list[str]:
@@ -107,5 +99,5 @@ def refuse_clashes(columns: Iterable[str], outputs: Sequence[str], format_: str)
 
 
 def free_prefix(names: Iterable[str]) -> str:
-    """A start for working names that none of `names` has."""
+    """Return a start for working names that none of `names` has."""
     return "_" * (1 + max((len(name) - len(name.lstrip("_")) for name in names), default=0))

@@ -2,7 +2,9 @@
 
 import json
 import math
+from collections.abc import Mapping
 from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,21 +15,19 @@ from tablebayes.base.errors import TableBayesError
 from tablebayes.base.extras import optional
 from tablebayes.base.kinds import Kind
 from tablebayes.export.fields import (
-    MISSING_TEXT,
     PREDICTION,
-    field_of,
+    Field,
     free_prefix,
     input_kinds,
-    loose_texts_of,
     ranges_of,
     refuse_clashes,
-    sides_of,
-    texts_of,
+    words_pattern,
 )
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import TIE
-from tablebayes.model.groups import Categories, Groups
+from tablebayes.model.formula import Arithmetic
 from tablebayes.model.state import ModelState
+from tablebayes.scoring.plan import Exact, Folded, MissingWords, ScoringPlan
 
 PROBABILITIES = "probabilities"
 ML = "ai.onnx.ml"
@@ -51,7 +51,7 @@ def write_onnx(model: ModelState, path: PathLike) -> None:
         raise TableBayesError("the model's points would pass ONNX's limit of 2 GB; fit with fewer categories")
 
     graph = _Graph(onnx, list(kinds))
-    scores, labels = _scores(model, graph), _labels(model)
+    scores, labels = _scores(ScoringPlan(model), graph), _labels(model)
     graph.add("Softmax", scores, axis=1, name=PROBABILITIES)
     graph.add("Gather", labels, _winner(scores, graph), name=PREDICTION)
 
@@ -101,61 +101,73 @@ class _Graph:
         return name
 
 
-def _scores(model: ModelState, graph: _Graph) -> str:
+def _scores(plan: ScoringPlan, graph: _Graph) -> str:
     rows = graph.add("Shape", graph.inputs[0]) if graph.inputs else [1]
-    scores = graph.add("Expand", model.class_points, graph.add("Concat", rows, [len(model.classes)], axis=0))
-    slots = {groups: _slot(groups, graph) for groups in sides_of(model.scored)}
-    for feature in model.scored:
-        slot = slots[feature.groups[0]]
-        if feature.is_pair:
-            slot = graph.add("Add", graph.add("Mul", slot, feature.groups[1].slots), slots[feature.groups[1]])
-        scores = graph.add("Add", scores, graph.add("Gather", feature.by_slot(feature.points), slot))
+    scores = graph.add("Expand", plan.class_points, graph.add("Concat", rows, [len(plan.classes)], axis=0))
+    slots = {matcher: _slot(Field(matcher.groups), graph) for matcher in plan.matchers}
+    for _, (first, *others), points in plan.terms:
+        slot = slots[first]
+        for second in others:
+            slot = graph.add("Add", graph.add("Mul", slot, second.slots), slots[second])
+        scores = graph.add("Add", scores, graph.add("Gather", points, slot))
     return scores
 
 
-def _slot(groups: Groups, graph: _Graph) -> str:
-    value = groups.column
-    if isinstance(groups, Categories) and field_of(groups).kind is Kind.TEXT:
-        exactly = _encoded(value, texts_of(groups), groups, graph)
-        slot = graph.add("Min", exactly, _loose_slot(groups, graph))  # unseen is the highest slot
-        if not groups.missing:
-            return slot
-        is_missing = graph.add("RegexFullMatch", value, pattern=MISSING_TEXT)
-        return graph.add("Min", slot, graph.add("Where", is_missing, groups.missing_slot, groups.unseen_slot))
-    return graph.add("Where", graph.add("IsNaN", value), groups.missing_slot, _search(groups, graph))
+def _arithmetic(graph: _Graph) -> Arithmetic[str]:
+    def missing_if(values: str, number: str) -> str:
+        return graph.add("Where", graph.add("Equal", values, number), math.nan, values)
+
+    operators = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "floor": "Floor"}
+    operations = {name: partial(graph.add, operator) for name, operator in operators.items()}
+    return Arithmetic("ONNX", graph.constant, {**operations, "missing_if": missing_if})
 
 
-def _encoded(texts: str, slots: dict[str, int], groups: Categories, graph: _Graph) -> str:
-    slots = {"": groups.missing_slot} | slots
+def _slot(field: Field, graph: _Graph) -> str:
+    value = field.input.compute(_arithmetic(graph), lambda column: column.name)
+    if not field.is_text:
+        return graph.add("Where", graph.add("IsNaN", value), field.missing_slot, _search(value, field, graph))
+    # From the last rule to the first. Of two rules that match a category, both give its slot, and unseen is above all.
+    slot = graph.add("Expand", field.unseen_slot, graph.add("Shape", value))
+    for rule in reversed(field.rules):
+        match rule:
+            case Exact(slots):
+                slot = graph.add("Min", _looked_up(value, slots, field, graph), slot)
+            case Folded(keys):
+                found = graph.add("Slice", _looked_up(_folded(value, graph), keys, field, graph), [0], [-1])
+                slot = graph.add("Min", found, slot)
+            case MissingWords(words):
+                is_word = graph.add("RegexFullMatch", value, pattern=words_pattern(words))
+                slot = graph.add("Where", is_word, field.missing_slot, slot)
+    return slot
+
+
+def _looked_up(texts: str, slots: Mapping[Any, int], field: Field, graph: _Graph) -> str:
     table: dict[str, Any] = {"keys_strings": [*slots], "values_int64s": [*slots.values()]}
-    return graph.add("LabelEncoder", texts, domain=ML, default_int64=groups.unseen_slot, **table)
+    return graph.add("LabelEncoder", texts, domain=ML, default_int64=field.unseen_slot, **table)
 
 
-def _loose_slot(groups: Categories, graph: _Graph) -> str:
-    # With one more row, since these operators change the shape of an input that is empty or all blank.
-    padded = graph.add("Concat", groups.column, np.array(["x"], object), axis=0)
+def _folded(texts: str, graph: _Graph) -> str:
+    """The result has one more row, since these operators change the shape of an input that is empty or all blank."""
+    padded = graph.add("Concat", texts, np.array(["x"], object), axis=0)
     lower = graph.add("StringNormalizer", padded, case_change_action="LOWER", locale="C")
-    trimmed = graph.add("Reshape", graph.add("StringSplit", lower, spare_outputs=1, maxsplit=0), [-1])
-    return graph.add("Slice", _encoded(trimmed, loose_texts_of(groups), groups, graph), [0], [-1])
+    return graph.add("Reshape", graph.add("StringSplit", lower, spare_outputs=1, maxsplit=0), [-1])
 
 
-def _search(groups: Groups, graph: _Graph) -> str:
+def _search(values: str, field: Field, graph: _Graph) -> str:
     """A binary search, so that memory does not grow with rows × cuts."""
     slot_up_to: dict[float, int] = {}
-    for low, high, slot in ranges_of(groups):
+    for low, high, slot in ranges_of(field):
         if low is not None:
-            slot_up_to.setdefault(low, groups.unseen_slot)  # the gap between two categories
+            slot_up_to.setdefault(low, field.unseen_slot)  # the gap between two categories
         slot_up_to[math.inf if high is None else high] = slot
-    slot_up_to.setdefault(math.inf, groups.unseen_slot)
+    slot_up_to.setdefault(math.inf, field.unseen_slot)
     step = 1 << max(1, (len(slot_up_to) - 1).bit_length())
     # Position n holds the nth bound, counting from 1. The search ends on the number of bounds below the value.
     bounds = graph.constant([-math.inf, *slot_up_to, *[math.inf] * (step - len(slot_up_to))])
     below = graph.constant(0)
     while step := step // 2:
         further = graph.add("Add", below, step)
-        below = graph.add(
-            "Where", graph.add("Less", graph.add("Gather", bounds, further), groups.column), further, below
-        )
+        below = graph.add("Where", graph.add("Less", graph.add("Gather", bounds, further), values), further, below)
     return graph.add("Gather", list(slot_up_to.values()), below)
 
 

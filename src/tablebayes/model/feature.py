@@ -1,5 +1,6 @@
-"""One feature: a column, or a pair of columns, with its part of the feature table."""
+"""One feature: an input, or a pair of inputs, with its part of the feature table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -10,15 +11,16 @@ import numpy as np
 from tablebayes.base.arrays import Floats
 from tablebayes.model.conventions import floored_log
 from tablebayes.model.groups import Groups, by_slot, without_collisions
+from tablebayes.model.inputs import Column, Input
 from tablebayes.model.smoothing import Smoothing
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """Every array has an axis per column, and then, except for `share`, one for the class."""
+    """Every array has an axis per input, and then, except for `share`, one for the class."""
 
     name: str
-    groups: tuple[Groups, ...]  # one column's, or a pair's two
+    groups: tuple[Groups, ...]  # one input's, or a pair's two
     probability: Floats  # P(group | class)
     share: Floats  # P(group)
     weight: float = 1.0
@@ -65,3 +67,11 @@ class Feature:
 
     def by_slot(self, by_group: Floats) -> Floats:
         return by_slot(self.groups, by_group)
+
+
+def inputs_of(features: Iterable[Feature]) -> list[Input]:
+    return list(dict.fromkeys(groups.input for feature in features for groups in feature.groups))
+
+
+def columns_of(features: Iterable[Feature]) -> list[Column]:
+    return list(dict.fromkeys(column for input_ in inputs_of(features) for column in input_.columns))

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
@@ -13,13 +14,15 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, from_text, text_of
-from tablebayes.model.feature import Feature
+from tablebayes.model.feature import Feature, inputs_of
 from tablebayes.model.groups import Categories, Groups, Intervals
+from tablebayes.model.inputs import Input, rules_from_document, rules_to_document
+from tablebayes.model.migrations import MIGRATIONS
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.model.state import Method, ModelState, Recipe, WeightSums
 
 FORMAT = "tablebayes"
-VERSION = 1
+VERSION = 2
 
 
 def save(model: ModelState, path: PathLike) -> None:
@@ -53,7 +56,7 @@ def from_json(content: bytes | str, path: PathLike) -> ModelState:
 
 
 def to_json(model: ModelState) -> str:
-    """A line per entry and per feature, so that two models can be compared with diff."""
+    """Write a line per entry, input and feature, so that two models can be compared with diff."""
     as_text = model.class_kind in (Kind.DATE, Kind.TIMESTAMP)
     head = {
         "format": FORMAT,
@@ -65,15 +68,17 @@ def to_json(model: ModelState) -> str:
         "class_counts": _lists(model.class_counts),
         "priors": _lists(model.priors),
         "adjustment": _lists(model.adjustment),
-        "inputs": model.inputs,
+        "target_rules": rules_to_document(model.target_rules),
+        "column_order": model.column_order,
         "left_out": dict(model.left_out),
         "weight_sums": asdict(model.weight_sums),
         "recipe": asdict(model.recipe),
     }
     dump = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
     entries = "".join(f" {dump(key)}: {dump(value)},\n" for key, value in head.items())
+    inputs = ",\n".join(f"  {dump(input_.to_document())}" for input_ in inputs_of(model.features))
     features = ",\n".join(f"  {dump(_feature_entry(feature))}" for feature in model.features)
-    return f'{{\n{entries} "features": [\n{features}\n ]\n}}\n'
+    return f'{{\n{entries} "inputs": [\n{inputs}\n ],\n "features": [\n{features}\n ]\n}}\n'
 
 
 def _feature_entry(feature: Feature) -> dict[str, Any]:
@@ -89,7 +94,7 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
 
 
 def _groups_entry(groups: Groups) -> dict[str, Any]:
-    entry = {"column": groups.column, "type": groups.kind, "missing": groups.missing}
+    entry: dict[str, Any] = {"input": groups.name, "missing": groups.missing}
     if isinstance(groups, Intervals):
         return entry | {"cuts": groups.cuts, "span": groups.span} | ({"names": groups.names} if groups.names else {})
     return entry | {"values": [[text_of(value) for value in values] for values in groups.members]}
@@ -105,6 +110,8 @@ def _lists(array: Floats | None) -> Any:
 def _document(content: bytes | str, path: PathLike) -> dict[str, Any]:
     document: dict[str, Any] = json.loads(content)
     _require(isinstance(document, dict) and document.get("format") == FORMAT, "it names another format")
+    while document["version"] in MIGRATIONS:
+        document = MIGRATIONS[document["version"]](document)
     if document["version"] != VERSION:
         raise TableBayesError(
             f'"{path}" has model format version {document["version"]}, and this tablebayes reads up to '
@@ -124,7 +131,8 @@ def _model(document: dict[str, Any]) -> ModelState:
     _require(shares is not None and shares.sum() > 0, "the classes have no probabilities")
     sums = WeightSums(**document["weight_sums"])
     _require(sums.row_weight > 0, "the sample weights do not add up")
-    features = tuple(_feature(entry, len(classes), sums.row_weight) for entry in document["features"])
+    inputs = {input_.name: input_ for input_ in map(Input.from_document, document["inputs"])}
+    features = tuple(_feature(entry, inputs, len(classes), sums.row_weight) for entry in document["features"])
     _require(len({feature.name for feature in features}) == len(features), "a feature is listed twice")
     return ModelState(
         method=document["method"],
@@ -134,10 +142,11 @@ def _model(document: dict[str, Any]) -> ModelState:
         priors=priors,
         adjustment=_array(document["adjustment"], shape, least=-math.inf),
         features=features,
-        inputs=tuple(map(str, document["inputs"])),
+        column_order=tuple(map(str, document["column_order"])),
         left_out={column: str(reason) for column, reason in document["left_out"].items()},
         weight_sums=sums,
         recipe=_recipe(document["recipe"]),
+        target_rules=rules_from_document(document["target_rules"]),
     )
 
 
@@ -148,16 +157,13 @@ def _recipe(entry: dict[str, Any]) -> Recipe:
         pairs=None if entry["pairs"] is None else tuple((str(a), str(b)) for a, b in entry["pairs"]),
         given_cuts=tuple(map(str, entry["given_cuts"])),
         equal_groups={column: int(groups) for column, groups in entry["equal_groups"].items()},
-        missing=None if entry["missing"] is None else tuple(map(str, entry["missing"])),
-        letter_case=None if entry["letter_case"] is None else str(entry["letter_case"]),
-        date_format=None if entry["date_format"] is None else str(entry["date_format"]),
         is_overruled=bool(entry["is_overruled"]),
     )
 
 
-def _feature(entry: dict[str, Any], classes: int, row_weight: float) -> Feature:
+def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, row_weight: float) -> Feature:
     name, weight = str(entry["name"]), float(_array(entry["weight"], ()))
-    groups = tuple(map(_groups, entry["groups"]))
+    groups = tuple(_groups(each, inputs[each["input"]]) for each in entry["groups"])
     _require(len(groups) in (1, 2), f'"{name}" has neither one column nor two')
     shape = (*map(len, groups), classes)
     if "smoothing" in entry:
@@ -167,17 +173,17 @@ def _feature(entry: dict[str, Any], classes: int, row_weight: float) -> Feature:
     return Feature(name, groups, probability, share, weight, _optional(entry["counts"], shape))
 
 
-def _groups(entry: dict[str, Any]) -> Groups:
-    column, kind, missing = str(entry["column"]), Kind(entry["type"]), bool(entry["missing"])
+def _groups(entry: dict[str, Any], input_: Input) -> Groups:
+    column, kind, missing = input_.name, input_.kind, bool(entry["missing"])
     if "cuts" in entry:
         cuts = tuple(_array(entry["cuts"], (len(entry["cuts"]),), least=-math.inf).tolist())
         _require(kind.is_ordered and all(a < b for a, b in pairwise(cuts)), f'the cuts of "{column}" are amiss')
         span = entry["span"] and (float(entry["span"][0]), float(entry["span"][1]))
         names = tuple(map(str, entry.get("names", ())))
         _require(len(names) in (0, len(cuts) + 1), f'the names of the groups of "{column}" are amiss')
-        return Intervals(column, kind, cuts, span, names, missing=missing)
+        return Intervals(input_, cuts, span, names, missing=missing)
     members = tuple(tuple(from_text(text, kind) for text in texts) for texts in entry["values"])
-    groups = Categories(column, kind, members, missing=missing)
+    groups = Categories(input_, members, missing=missing)
     _require(all(members) and len(groups.slot_of) == sum(map(len, members)), f'"{column}" repeats a value')
     return groups
 

@@ -1,10 +1,9 @@
-"""How one column's values fall into groups.
+"""The groups that one input's values are divided into.
 
 A value's *slot* is its group's position. After the ordinary groups come two more slots: missing, and
 unseen. Missing is a group where training saw it. A slot that is no group is no evidence.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,9 +12,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tablebayes.base.arrays import Floats
-from tablebayes.base.folding import by_folded, fold
-from tablebayes.base.kinds import Kind, Value, from_number, is_blank, text_of
-from tablebayes.base.missing import MISSING
+from tablebayes.base.folding import fold
+from tablebayes.base.kinds import Kind, Value, from_number
+from tablebayes.model.inputs import Input
 
 MISSING_LABEL, UNSEEN_LABEL = "(missing)", "(unseen)"
 VALUES_IN_A_LABEL = 4
@@ -33,9 +32,16 @@ class Definition(NamedTuple):
 
 @dataclass(frozen=True)
 class _Groups:
-    column: str
-    kind: Kind
+    input: Input
     missing: bool = field(default=False, kw_only=True)
+
+    @property
+    def name(self) -> str:
+        return self.input.name
+
+    @property
+    def kind(self) -> Kind:
+        return self.input.kind
 
     @property
     def missing_slot(self) -> int:
@@ -85,11 +91,8 @@ class Intervals(_Groups):
     def missing_slot(self) -> int:
         return len(self.cuts) + 1
 
-    def slot(self, number: float | None) -> int:
-        return self.missing_slot if number is None or number != number else bisect_left(self.cuts, number)
-
     def named_slot(self, text: object) -> int:
-        """A textbook's data may hold an interval's name in place of a number. Any other value gives -1."""
+        """Return the interval that a text names, as a textbook's data does with 31..40, or -1 for any other value."""
         return self._named_slots.get("".join(fold(text).split()), -1) if isinstance(text, str) else -1
 
     @cached_property
@@ -97,7 +100,7 @@ class Intervals(_Groups):
         return {"".join(fold(name).split()): slot for slot, name in enumerate(self.names)}
 
     def text_of(self, cut: float) -> str:
-        text = text_of(from_number(cut, self.kind))
+        text = self.input.label(from_number(cut, self.kind))
         return text.removesuffix(":00") if self.kind is Kind.TIMESTAMP else text
 
     def _ordinary(self) -> list[Definition]:
@@ -118,8 +121,8 @@ class Categories(_Groups):
     members: tuple[tuple[Value, ...], ...]
 
     @classmethod
-    def each_alone(cls, column: str, kind: Kind, values: Iterable[Value], missing: bool = False) -> Self:
-        return cls(column, kind, tuple((value,) for value in sorted(set(values))), missing=missing)
+    def each_alone(cls, input_: Input, values: Iterable[Value], missing: bool = False) -> Self:
+        return cls(input_, tuple((value,) for value in sorted(set(values))), missing=missing)
 
     @property
     def missing_slot(self) -> int:
@@ -129,25 +132,8 @@ class Categories(_Groups):
     def slot_of(self) -> dict[Value, int]:
         return {value: slot for slot, values in enumerate(self.members) for value in values}
 
-    def slot(self, value: Value | None) -> int:
-        """A text that differs from a known one only by case or padding counts as that one."""
-        if value in self.slot_of:
-            return self.slot_of[value]
-        if value is None or is_blank(value):
-            return self.missing_slot
-        if not isinstance(value, str):
-            return self.unseen_slot
-        known = self.by_folded.get(fold(value))
-        if known is not None:
-            return self.slot_of[known]
-        return self.missing_slot if value.strip() in MISSING else self.unseen_slot
-
-    @cached_property
-    def by_folded(self) -> dict[str, str]:
-        return by_folded(self.slot_of)
-
     def _ordinary(self) -> list[Definition]:
-        return [Definition(_set_label(values), values=values) for values in self.members]
+        return [Definition(_set_label(self.input, values), values=values) for values in self.members]
 
 
 Groups = Intervals | Categories
@@ -176,9 +162,9 @@ def without_collisions(labels: Iterable[str]) -> list[str]:
     return list(taken)
 
 
-def _set_label(values: tuple[Value, ...]) -> str:
+def _set_label(input_: Input, values: tuple[Value, ...]) -> str:
     if len(values) == 1:
-        return text_of(values[0])
+        return input_.label(values[0])
     shown = values if len(values) <= VALUES_IN_A_LABEL else values[: VALUES_IN_A_LABEL - 1]
     rest = f" and {len(values) - len(shown):,} more" if len(shown) < len(values) else ""
-    return "{" + ", ".join(map(text_of, shown)) + rest + "}"
+    return "{" + ", ".join(map(input_.label, shown)) + rest + "}"

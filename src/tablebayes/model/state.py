@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import not_found
-from tablebayes.base.folding import by_folded, fold
+from tablebayes.base.folding import find_name
 from tablebayes.base.kinds import Kind, Value, kind_of
-from tablebayes.base.reading_rules import ReadingRules
+from tablebayes.base.reading_rules import NO_RULES, ReadingRules
 from tablebayes.model.conventions import FLOOR, floored_log
-from tablebayes.model.feature import Feature
+from tablebayes.model.feature import Feature, columns_of
 
 Method = Literal["classic", "weighted"]
 
@@ -44,22 +44,14 @@ class WeightSums:
 
 @dataclass(frozen=True)
 class Recipe:
-    """What the user asked of the fit, so that cross-validation and later reading can ask the same."""
+    """What the user asked of the fit, so that cross-validation can ask the same."""
 
     weight: str | None = None  # the column of sample weights
     smoothing: float | None = None
     pairs: tuple[tuple[str, str], ...] | None = None
     given_cuts: tuple[str, ...] = ()  # columns
     equal_groups: Mapping[str, int] = field(default_factory=dict)  # column: how many
-    missing: tuple[str, ...] | None = None  # spellings that were given, such as -999
-    letter_case: str | None = None
-    date_format: str | None = None  # only where it begins with a short year, which no cell can show
     is_overruled: bool = False  # a weight or an adjustment was edited afterwards
-
-    @property
-    def reading(self) -> dict[str, Any]:
-        """The options that say what a value means, so that new data must be read with them too."""
-        return {"missing": self.missing, "letter_case": self.letter_case, "date_format": self.date_format}
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +63,11 @@ class ModelState:
     priors: Floats | None  # given in place of the counted class shares
     adjustment: Floats
     features: tuple[Feature, ...]
-    inputs: tuple[str, ...]  # the training table's columns in order, less the target and weights; empty if unknown
+    column_order: tuple[str, ...]  # in the training table, less the target and weights; empty if unknown
     left_out: Mapping[str, str] = field(default_factory=dict)  # column: why
     weight_sums: WeightSums = field(default_factory=WeightSums)
     recipe: Recipe = field(default_factory=Recipe)
+    target_rules: ReadingRules = NO_RULES
 
     @cached_property
     def class_probability(self) -> Floats:
@@ -105,17 +98,19 @@ class ModelState:
     @cached_property
     def columns(self) -> dict[str, Kind]:
         """The columns that new data must have."""
-        return {groups.column: groups.kind for feature in self.shown for groups in feature.groups}
+        return {column.name: column.kind for column in columns_of(self.shown)}
 
     @cached_property
     def known_columns(self) -> tuple[str, ...]:
         """Used or not, and in the data's order where that is known."""
-        return tuple(dict.fromkeys([*self.inputs, *self.columns]))
+        return tuple(dict.fromkeys([*self.column_order, *self.columns]))
 
     @cached_property
     def reading(self) -> dict[str, ReadingRules]:
         """The rules that new data is read by, for the target and for each column."""
-        return dict.fromkeys([self.target or "", *self.columns], ReadingRules(**self.recipe.reading))
+        return {self.target or "": self.target_rules} | {
+            column.name: column.rules for column in columns_of(self.features)
+        }
 
     @property
     def unused(self) -> dict[str, str]:
@@ -142,7 +137,7 @@ class ModelState:
 
     def feature(self, name: str) -> Feature:
         features = {feature.name: feature for feature in self.features}
-        found = features.get(name) or features.get(by_folded(features).get(fold(str(name)), name))
+        found = find_name(str(name), features)
         if found is None:
             raise not_found("feature", name, features)
-        return found
+        return features[found]

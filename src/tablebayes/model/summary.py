@@ -103,7 +103,7 @@ def _feature(feature: Feature, importance: float) -> FeatureSummary:
     shape = (-1, feature.probability.shape[-1])
     return FeatureSummary(
         name=feature.name,
-        columns=[ColumnSummary(side.column, _type(side), side.labels) for side in feature.groups],
+        columns=[ColumnSummary(side.name, _type(side), side.labels) for side in feature.groups],
         weight=feature.weight,
         importance=importance,
         smoothing=feature.smoothing.describe() if feature.smoothing else None,

@@ -1,5 +1,6 @@
 """The two tables, as Polars frames."""
 
+import json
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from tablebayes.base.arrays import Floats
 from tablebayes.base.kinds import text_of
 from tablebayes.model.classes import class_name
-from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Definition, Groups, without_collisions
+from tablebayes.model.feature import Feature, inputs_of
+from tablebayes.model.groups import Groups, without_collisions
 from tablebayes.model.state import ModelState
 
 DEFINITION = pl.Schema(
@@ -23,6 +24,7 @@ DEFINITION = pl.Schema(
         "high": pl.Float64(),
         "values": pl.List(pl.String),
         "missing": pl.Boolean(),
+        "input": pl.String(),
     }
 )
 SECOND_DEFINITION = pl.Schema({f"{name}_2": dtype for name, dtype in DEFINITION.items()})
@@ -84,17 +86,23 @@ def _describe(features: Sequence[Feature]) -> list[pl.Series]:
     schema |= {**DEFINITION, **SECOND_DEFINITION}
     rows = []
     for feature in features:
-        sides = [[_definition(groups, group) for group in groups.definitions] for groups in feature.groups]
+        sides = [_definitions(groups) for groups in feature.groups]
         if not feature.is_pair:
             sides.append([(None,) * len(SECOND_DEFINITION)])
         described = zip(feature.labels, feature.share.ravel().tolist(), product(*sides), strict=True)
         rows += [(feature.name, label, share, feature.weight, *a, *b) for label, share, (a, b) in described]
-    return [pl.Series(name, [row[at] for row in rows], dtype) for at, (name, dtype) in enumerate(schema.items())]
+    columns = [pl.Series(name, [row[at] for row in rows], dtype) for at, (name, dtype) in enumerate(schema.items())]
+    are_plain = all(input_.is_plain for input_ in inputs_of(features))
+    return [column for column in columns if not (are_plain and column.name.startswith("input"))]
 
 
-def _definition(groups: Groups, group: Definition) -> tuple[Any, ...]:
-    values = None if group.values is None else [text_of(value) for value in group.values]
-    return groups.column, groups.kind.value, group.low, group.high, values, group.missing
+def _definitions(groups: Groups) -> list[tuple[Any, ...]]:
+    """An input that is more than a column's name and type is written out, so that the tables hold the whole model."""
+    input_ = None if groups.input.is_plain else json.dumps(groups.input.to_document(), ensure_ascii=False)
+    return [
+        (groups.name, groups.kind.value, low, high, values and list(map(text_of, values)), missing, input_)
+        for _, low, high, values, missing in groups.definitions
+    ]
 
 
 def _counts(counts: Floats | None, height: int) -> pl.Series:

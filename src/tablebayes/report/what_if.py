@@ -14,7 +14,7 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.formatting import escaped
-from tablebayes.base.kinds import Value, text_of, to_number
+from tablebayes.base.kinds import Value, to_number
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import FLOOR, TIE
 from tablebayes.model.feature import Feature
@@ -23,6 +23,7 @@ from tablebayes.model.importance import ranked
 from tablebayes.model.state import ModelState
 from tablebayes.report.features import largest
 from tablebayes.report.formatting import colour, group_text
+from tablebayes.scoring.plan import Matcher
 
 MOST_CHOICES = 500  # of a category; past this, the rarest are not offered
 UNSEEN_CHOICE = "(any other value)"
@@ -48,7 +49,7 @@ def what_if(model: ModelState) -> dict[str, Any]:
     by_column: dict[str, list[tuple[Feature, int]]] = {}
     for feature in features:
         for axis, side in enumerate(feature.groups):
-            by_column.setdefault(side.column, []).append((feature, axis))
+            by_column.setdefault(side.name, []).append((feature, axis))
     fields = {column: _field(at, uses) for at, (column, uses) in enumerate(by_column.items())}
     return {
         "multiply": model.method == "classic",
@@ -99,7 +100,7 @@ def _ranges(sides: Sequence[Groups]) -> list[FormChoice]:
     return [
         FormChoice(
             prefix + group_text(label, finest.kind),
-            tuple(side.slot(high) if isinstance(side, Intervals) else side.unseen_slot for side in sides),
+            tuple(Matcher(side).slot(high) if isinstance(side, Intervals) else side.unseen_slot for side in sides),
         )
         for label, high in zip(finest.labels, [*finest.cuts, math.inf], strict=True)
     ]
@@ -111,24 +112,24 @@ def _values(sides: Sequence[Groups]) -> list[FormChoice]:
     alike: dict[tuple[int, ...], list[Value]] = {}
     for value in values:
         alike.setdefault(_slots(sides, value), []).append(value)
-    labels = Categories(sides[0].column, sides[0].kind, tuple(map(tuple, alike.values()))).labels
+    labels = Categories(sides[0].input, tuple(map(tuple, alike.values()))).labels
     groups = list(map(FormChoice, labels, alike))
     if len(values) > MOST_CHOICES // 2:
         return groups
     # People know values, not groups. The sets stay, as a typical row cannot say which of its values it has.
     sets = [group for group in groups if len(alike[group.slots]) > 1]
-    return sets + [FormChoice(text_of(value), _slots(sides, value)) for value in values]
+    return sets + [FormChoice(sides[0].input.label(value), _slots(sides, value)) for value in values]
 
 
 def _slots(sides: Sequence[Groups], value: Any) -> tuple[int, ...]:
-    return tuple(side.slot(to_number(value, side.kind) if isinstance(side, Intervals) else value) for side in sides)
+    return tuple(Matcher(s).slot(to_number(value, s.kind) if isinstance(s, Intervals) else value) for s in sides)
 
 
 def _feature(feature: Feature, fields: dict[str, FormField]) -> dict[str, Any]:
     """Only the groups that some choice leads to. Each side gives each choice's group, or -1 for no evidence."""
     sides, kept = [], []
     for side in feature.groups:
-        field = fields[side.column]
+        field = fields[side.name]
         own, labels = field.sides.index(side), side.labels
         slots = [choice.slots[own] for choice in field.choices]
         positions = {slot: at for at, slot in enumerate(sorted({slot for slot in slots if slot < len(side)}))}

@@ -15,9 +15,10 @@ from tablebayes.base.kernels import kernel
 from tablebayes.io.batch import Batch
 from tablebayes.io.source import Source
 from tablebayes.model.conventions import floored_log
-from tablebayes.model.groups import Categories
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.binning import Binner
+from tablebayes.scoring.plan import Matcher, ScoringPlan
+from tablebayes.scoring.values import InputValues
 
 T = TypeVar("T")
 
@@ -60,8 +61,9 @@ class Scorer:
 
     def __init__(self, model: ModelState) -> None:
         self.model = model
-        self.binner = Binner([feature.groups for feature in model.scored])
-        tables = [feature.by_slot(feature.points) for feature in model.scored]
+        self.plan = ScoringPlan(model)
+        self.binner = Binner([term.feature.groups for term in self.plan.terms])
+        tables = [term.points for term in self.plan.terms]
         self.starts = np.cumsum([0, *map(len, tables)])  # of each feature in `points`
         self.points = np.concatenate([np.empty((0, len(model.classes))), *tables])  # slots × classes
 
@@ -88,14 +90,13 @@ class Scorer:
         return np.concatenate(parts) if whole is None else whole, sum(unused, UnusedValues())
 
     def bin(self, batch: Batch) -> Binned:
-        coded = self.binner.code(batch)
-        slots = self.binner.bin(batch, coded)
+        values = InputValues(batch)
+        slots = self.binner.bin(values)
         unseen: Counter[str] = Counter()
-        for column, groups in self._categories.items():
-            codes, values = coded[column]
-            if not groups.slot_of.keys() >= set(values) - {None}:
-                is_unseen = np.array([groups.slot(value) for value in values]) == groups.unseen_slot
-                unseen[column] = int(np.count_nonzero(is_unseen[codes]))
+        for name, matcher in self._categories.items():
+            codes, distinct = values.coded(matcher.input)
+            is_unseen = np.array([matcher.slot(value) == matcher.unseen_slot for value in distinct], bool)
+            unseen[name] = int(np.count_nonzero(is_unseen[codes])) if is_unseen.any() else 0
         return Binned(slots, UnusedValues(+unseen, +Counter(batch.unreadable)))
 
     def scores(self, slots: Codes, over_evidence: bool = False) -> Floats:
@@ -106,8 +107,8 @@ class Scorer:
         return scores
 
     @cached_property
-    def _categories(self) -> dict[str, Categories]:
-        return {groups.column: groups for groups in self.binner.categories.values()}
+    def _categories(self) -> dict[str, Matcher]:
+        return {matcher.input.name: matcher for matcher in self.binner.categories.values()}
 
     @cached_property
     def _points_over_evidence(self) -> Floats:

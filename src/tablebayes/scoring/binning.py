@@ -1,9 +1,9 @@
-"""Where a model meets data: the slot that each row falls in for each feature, and how many rows each slot gets.
+"""Finding the slot of each row in each feature, and counting the rows in each slot.
 
 Counting and scoring both start here, so they cannot disagree about a row's group.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +12,19 @@ from numpy.typing import NDArray
 from tablebayes.base.arrays import Codes, Floats
 from tablebayes.base.kernels import kernel
 from tablebayes.base.kinds import Kind
-from tablebayes.io.batch import Batch, Coded
-from tablebayes.model.groups import Categories, Groups, Intervals
+from tablebayes.io.batch import Batch
+from tablebayes.model.groups import Groups, Intervals
+from tablebayes.model.inputs import Input
+from tablebayes.scoring.plan import Cuts, Matcher
+from tablebayes.scoring.values import InputValues
 
 TILE = 256  # rows searched together: their values stay in cache, and their searches overlap
 FEW_CUTS = 9  # so few are compared all at once with vector instructions, which is faster than halving
 
 
 class Search(NamedTuple):
-    """One search for the kernel to run."""
+    """One search for the kernel to run, on the column of values that is put before these fields."""
 
-    column: int  # of the values
     start: int  # of its cuts, which are padded with infinity
     stride: int  # between the few that are compared first; a power of two
     missing_slot: int
@@ -30,54 +32,55 @@ class Search(NamedTuple):
 
 
 class Binner:
-    """Finds slots for a fixed list of features, each given by its one or two columns' groups."""
+    """Finds slots for a fixed list of features, each given by the groups of its one or two inputs."""
 
     def __init__(self, features: Sequence[tuple[Groups, ...]]) -> None:
-        # A row of slots per feature. A pair's second column goes in a spare row, and is then folded in.
+        # A row of slots per feature. A pair's second input goes in a spare row, and is then folded in.
         self.height = len(features)
-        self.sides = [feature[0] for feature in features]
+        self.matchers = [Matcher(feature[0]) for feature in features]
         self.pairs = []
         for row, feature in enumerate(features):
             if len(feature) == 2:
-                self.pairs.append((row, len(self.sides)))
-                self.sides.append(feature[1])
-        self.kinds = {side.column: side.kind for side in self.sides}
-        self.categories = {row: side for row, side in enumerate(self.sides) if isinstance(side, Categories)}
-        self.named = {row: side for row, side in enumerate(self.sides) if isinstance(side, Intervals) and side.names}
+                self.pairs.append((row, len(self.matchers)))
+                self.matchers.append(Matcher(feature[1]))
+
+        self.kinds = {column.name: column.kind for matcher in self.matchers for column in matcher.input.columns}
+        self.categories: dict[int, Matcher] = {}
+        self.named: dict[int, Intervals] = {}
+        self.cut_inputs: dict[str, Input] = {}
         self.searches: dict[str, list[Search]] = {}
         cuts: list[float] = []
-        for row, side in enumerate(self.sides):
-            if isinstance(side, Intervals):
-                stride = 1 << (len(side.cuts) // (FEW_CUTS + 1)).bit_length()
-                search = Search(0, len(cuts), stride, side.missing_slot, row)
-                self.searches.setdefault(side.column, []).append(search)
-                cuts += [*side.cuts, *[np.inf] * ((FEW_CUTS + 2) * stride - len(side.cuts))]
+        for row, matcher in enumerate(self.matchers):
+            if not isinstance(rule := matcher.first, Cuts):
+                self.categories[row] = matcher
+                continue
+            stride = 1 << (len(rule.cuts) // (FEW_CUTS + 1)).bit_length()
+            self.cut_inputs[matcher.input.name] = matcher.input
+            self.searches.setdefault(matcher.input.name, []).append(
+                Search(len(cuts), stride, matcher.missing_slot, row)
+            )
+            cuts += [*rule.cuts, *[np.inf] * ((FEW_CUTS + 2) * stride - len(rule.cuts))]
+            if isinstance(matcher.groups, Intervals) and matcher.groups.names and not matcher.input.transform:
+                self.named[row] = matcher.groups
         self.cuts = np.array(cuts, np.float64)
 
     @property
     def columns(self) -> list[str]:
         return list(self.kinds)
 
-    def code(self, batch: Batch) -> dict[str, Coded]:
-        """The batch's categorical columns."""
-        sides = {side.column: side for side in self.categories.values()}
-        return {column: batch.coded(column, side.kind, side.slot_of) for column, side in sides.items()}
-
-    def bin(self, batch: Batch, coded: Mapping[str, Coded] | None = None) -> Codes:
-        """Slots as features × rows. A pair's slot is first slot × second column's slots + second slot."""
-        slots = np.empty((len(self.sides), batch.height), np.int32)
-        ordered: dict[str, Kind] = {column: self.kinds[column] for column in self.searches}
-        for block, positions in batch.number_blocks(ordered):
-            searches = [(at, *search[1:]) for name, at in positions.items() for search in self.searches[name]]
+    def bin(self, values: InputValues) -> Codes:
+        """Return the slots as features × rows."""
+        slots = np.empty((len(self.matchers), values.batch.height), np.int32)
+        for block, positions in values.number_blocks(self.cut_inputs.values()):
+            searches = [(at, *search) for name, at in positions.items() for search in self.searches[name]]
             _search_cuts(block, self.cuts, np.array(searches, np.int64), slots)
         for row, intervals in self.named.items():
-            _place_names(batch, intervals, slots[row])
-        coded = self.code(batch) if coded is None else coded
-        for row, side in self.categories.items():
-            codes, values = coded[side.column]
-            np.array([side.slot(value) for value in values], np.int32).take(codes, out=slots[row], mode="clip")
+            _place_names(values.batch, intervals, slots[row])
+        for row, matcher in self.categories.items():
+            codes, distinct = values.coded(matcher.input, matcher.first[0])
+            np.array([matcher.slot(value) for value in distinct], np.int32).take(codes, out=slots[row], mode="clip")
         for row, second in self.pairs:
-            slots[row] *= self.sides[second].slots
+            slots[row] *= self.matchers[second].slots
             slots[row] += slots[second]
         return slots[: self.height]
 
@@ -85,7 +88,7 @@ class Binner:
 def count_slots(
     slots: Codes, sizes: Sequence[int], labels: Codes, classes: int, weights: Floats | None
 ) -> list[Floats]:
-    """For each row of `slots`, its counts as slots × classes."""
+    """Count each feature's rows, as slots × classes."""
     starts = np.cumsum([0, *sizes]) * classes
     counts = np.zeros(starts[-1])
     _count(slots, labels, np.ones(len(labels)) if weights is None else weights, classes, starts, counts)
@@ -95,11 +98,11 @@ def count_slots(
 
 def _place_names(batch: Batch, intervals: Intervals, slots: Codes) -> None:
     """Rows that hold an interval's name, and not a number, are in that interval."""
-    unreadable = batch.unreadable.get(intervals.column, 0)
-    codes, texts = batch.coded(intervals.column, Kind.TEXT)
+    unreadable = batch.unreadable.get(intervals.name, 0)
+    codes, texts = batch.coded(intervals.name, Kind.TEXT)
     named = np.array([intervals.named_slot(text) for text in texts], np.int32)[codes]
     were_missing = np.count_nonzero(slots[named >= 0] == intervals.missing_slot)
-    batch.unreadable[intervals.column] = max(0, unreadable - int(were_missing))
+    batch.unreadable[intervals.name] = max(0, unreadable - int(were_missing))
     np.copyto(slots, named, where=named >= 0)
 
 

@@ -13,7 +13,9 @@ from tablebayes.io.batch import Batch
 from tablebayes.model.conventions import winners
 from tablebayes.model.feature import Feature
 from tablebayes.model.importance import effects
+from tablebayes.model.inputs import Input
 from tablebayes.scoring.batch import Scorer
+from tablebayes.scoring.values import InputValues
 
 
 @dataclass(frozen=True)
@@ -96,13 +98,21 @@ def _slot_labels(feature: Feature) -> list[str]:
 
 
 def _values(batch: Batch, feature: Feature) -> pl.Series:
-    """As they came, as text. Null is missing."""
-    sides = [_texts(batch.raw(side.column)) for side in feature.groups]
+    """Write each row's value as text, and null where it is missing."""
+    sides = [_input_texts(batch, side.input) for side in feature.groups]
     if not feature.is_pair:
         return sides[0]
     nothing = pl.Series([""])
     first, second = (side.zip_with(side.is_not_null(), nothing) for side in sides)
     return first + pl.Series([" & "]) + second
+
+
+def _input_texts(batch: Batch, input_: Input) -> pl.Series:
+    if not input_.transform:
+        return _texts(batch.raw(input_.name))
+    codes, values = InputValues(batch).coded(input_)
+    labels = [None if value is None else input_.label(value) for value in values]
+    return pl.Series(labels, dtype=pl.String).gather(codes.view(np.uint32))
 
 
 def _texts(series: pl.Series) -> pl.Series:

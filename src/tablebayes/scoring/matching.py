@@ -8,20 +8,21 @@ from tablebayes.model.state import ModelState
 
 def matched(model: ModelState, source: Source) -> Source:
     """The source, checked to have the model's columns. Only columns with no names are matched by position."""
-    if not source.has_names and not model.inputs:
+    if not source.has_names and not model.column_order:
         if not set(model.columns) <= set(source.names):
             raise TableBayesError(
                 "the data's columns have no names, and a model built from tables does not know their order; "
                 f"name them: {quoted(model.columns)}"
             )
     elif not source.has_names:
-        if len(source.names) == len(model.inputs):
-            return Renamed(source, model.inputs)
+        if len(source.names) == len(model.column_order):
+            return Renamed(source, model.column_order)
         # Unnamed columns are numbered, so they still match if the target is among them, as it was in training.
-        if model.target not in source.names or not set(model.inputs) <= set(source.names):
+        if model.target not in source.names or not set(model.column_order) <= set(source.names):
             raise TableBayesError(
                 f"the data has {counted(len(source.names), 'column')} without names, and the model was fitted on "
-                f"{len(model.inputs)}: {quoted(model.inputs)}; give those in that order, or name the columns"
+                f"{len(model.column_order)}: {quoted(model.column_order)}; "
+                "give those in that order, or name the columns"
             )
     for column in model.columns:
         try:

@@ -1,28 +1,32 @@
-"""Scoring one row in microseconds, by the same groups and points as a batch."""
+"""Scoring one row in microseconds, by the same plan as a batch."""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
-from numbers import Real
+from collections.abc import Container, Mapping
+from datetime import date, datetime
+from functools import lru_cache
 from typing import Any
 
 from tablebayes.base.errors import TableBayesError, nearest, quoted, warn
 from tablebayes.base.folding import by_folded, fold
-from tablebayes.base.kinds import Kind, Value
+from tablebayes.base.kinds import Kind, Value, to_number
 from tablebayes.io.batch import Batch
-from tablebayes.io.convert import Converted, convert
-from tablebayes.io.inference.spelling import Spelling
-from tablebayes.io.options import ReadOptions
+from tablebayes.io.convert import converter
 from tablebayes.io.series import to_series
-from tablebayes.model.groups import Groups, Intervals
+from tablebayes.model.groups import Intervals
+from tablebayes.model.inputs import Column, Input
+from tablebayes.model.transforms import DATES
 from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.matching import absent_column
+from tablebayes.scoring.plan import Matcher
+from tablebayes.scoring.values import NUMPY
 
 # Values of these types need no conversion. Any other takes the way that a batch takes.
-READY: dict[Kind, frozenset[type]] = {
-    Kind.NUMBER: frozenset({int, float}),
-    Kind.TEXT: frozenset({str}),
-    Kind.BOOLEAN: frozenset({bool}),
+READY: dict[Kind, tuple[type, ...]] = {
+    Kind.NUMBER: (int, float),
+    Kind.TEXT: (str,),
+    Kind.BOOLEAN: (bool,),
+    Kind.DATE: (date,),
+    Kind.TIMESTAMP: (datetime,),
 }
 
 
@@ -30,13 +34,10 @@ class RowScorer:
     def __init__(self, scorer: Scorer) -> None:
         model = scorer.model
         self.classes, self.columns = model.classes, frozenset(model.columns)
-        self.inputs = frozenset(model.known_columns)
-        spelling = Spelling(ReadOptions(**model.recipe.reading))
-        self.convert, self.missing = partial(convert, spelling=spelling), spelling.options.missing or ()
-        self.sentinels = frozenset(spelling.sentinels.tolist())
+        self.known_columns = frozenset(model.known_columns)
         self.features = [
-            (start, [(side.column, READY.get(side.kind, ()), side, side.slots) for side in feature.groups])
-            for start, feature in zip(scorer.starts.tolist(), model.scored, strict=False)
+            (start, [(m.input.name, _ready_types(m.input), m, m.slots) for m in term.matchers])
+            for start, term in zip(scorer.starts.tolist(), scorer.plan.terms, strict=False)
         ]
         self.points, self.class_points = scorer.points, model.class_points
         self._spellings = lru_cache(maxsize=64)(self._find_spellings)
@@ -46,16 +47,12 @@ class RowScorer:
             row = _as_dict(row)
         if not self.columns <= row.keys():
             row = self.whole(row)
-        if self.missing:
-            row = {name: None if self._is_missing(value) else value for name, value in row.items()}
         positions = []
         for start, sides in self.features:
             position = 0
-            for column, ready, groups, slots in sides:
-                value = row.get(column)
-                if value is not None and type(value) not in ready:
-                    value = _converted(value, groups, self.convert)
-                position = position * slots + groups.slot(value)
+            for name, ready, matcher, slots in sides:
+                value = row.get(name)
+                position = position * slots + (matcher.slot(value) if type(value) in ready else _slot(matcher, row))
             positions.append(start + position)
         scores = (self.points.take(positions, axis=0).sum(axis=0) + self.class_points).tolist()
         top = max(scores)
@@ -67,15 +64,12 @@ class RowScorer:
         """The row with every one of the model's columns, under the model's spelling."""
         return dict.fromkeys(self.columns) | {column: row[key] for column, key in self._spellings(tuple(row)).items()}
 
-    def _is_missing(self, value: Any) -> bool:
-        return value in self.sentinels if isinstance(value, Real) else str(value).strip() in self.missing
-
     def _find_spellings(self, keys: tuple[Any, ...]) -> dict[str, Any]:
         """The row's key for each column. A column left out is missing, unless it seems to be misspelt."""
         names = {str(key): key for key in keys}
-        loosely = by_folded(name for name in names if name not in self.inputs)
+        loosely = by_folded(name for name in names if name not in self.known_columns)
         found = {column: column if column in names else loosely.get(fold(column)) for column in self.columns}
-        strangers = [name for name in names if name not in self.inputs and name not in found.values()]
+        strangers = [name for name in names if name not in self.known_columns and name not in found.values()]
         for column in sorted(self.columns):
             if found[column] is None and nearest(column, strangers, likeness=0.75):
                 raise absent_column(column, strangers)
@@ -90,16 +84,37 @@ def _as_dict(row: Any) -> dict[str, Any]:
     return dict(row.items())
 
 
-def _converted(value: Any, groups: Groups, convert: Callable[..., Converted]) -> Any:
-    if isinstance(value, float) and (groups.kind is Kind.NUMBER or value != value):  # NumPy's too
-        return None if value != value else float(value)
-    if isinstance(groups, Intervals) and (slot := groups.named_slot(value)) >= 0:
-        return (*groups.cuts, math.inf)[slot]
-    batch = Batch(1, {groups.column: to_series(groups.column, [value])}, convert=convert)
-    if isinstance(groups, Intervals):
-        converted = batch.numbers(groups.column, groups.kind)[0]
-    else:
-        converted = batch.coded(groups.column, groups.kind).values[0]
-    if batch.unreadable[groups.column]:
-        warn(f'"{groups.column}": "{value}" is not a {groups.kind}, and is taken as missing.')
+def _ready_types(input_: Input) -> frozenset[type]:
+    """The types of value that an input's rules take as they are."""
+    return frozenset() if input_.is_computed or input_.kind in DATES else frozenset({type(None), *READY[input_.kind]})
+
+
+def _slot(matcher: Matcher, row: Mapping[str, Any]) -> int:
+    """Find the slot of a value that must be converted or computed first."""
+    input_, groups = matcher.input, matcher.groups
+    if not input_.transform and not isinstance(groups, Intervals):
+        return matcher.slot(_converted(input_.columns[0], row[input_.name], groups.slot_of))
+    if isinstance(groups, Intervals) and (slot := groups.named_slot(row.get(input_.name))) >= 0:
+        return slot
+    return matcher.slot(float(input_.compute(NUMPY, lambda column: _number(column, row[column.name]))))
+
+
+def _number(column: Column, value: Any) -> float:
+    """Put a value on the scale of cuts."""
+    if isinstance(value, float) and column.kind is Kind.NUMBER:  # NumPy's too
+        return value
+    is_ready = type(value) in READY[column.kind] and not getattr(value, "tzinfo", None)
+    if not is_ready:
+        value = _converted(column, value)
+    return math.nan if value is None else to_number(value, column.kind)
+
+
+def _converted(column: Column, value: Any, known: Container[Value] = ()) -> Value | None:
+    """Convert a value to the column's kind, as a batch does."""
+    if value is None or (isinstance(value, float) and value != value):
+        return None
+    batch = Batch(1, {column.name: to_series(column.name, [value])}, convert=converter(column.rules))
+    (converted,) = batch.coded(column.name, column.kind, known).values
+    if batch.unreadable[column.name]:
+        warn(f'"{column.name}": "{value}" is not a {column.kind}, and is taken as missing.')
     return converted

@@ -87,7 +87,7 @@ def _with_known_spellings(feature: Feature, cells: FeatureCounts) -> FeatureCoun
     present = [value for (value,), rows in zip(own.members, cells.counts.sum(axis=1).tolist(), strict=False) if rows]
     renamed = _respelled(present, known.slot_of)
     values = (renamed.get(value, value) for value in own.slot_of)
-    return cells.moved_to((Categories.each_alone(own.column, own.kind, values, own.missing),)) if renamed else cells
+    return cells.moved_to((Categories.each_alone(own.input, values, own.missing),)) if renamed else cells
 
 
 def _in_order(groups: Groups) -> Groups:

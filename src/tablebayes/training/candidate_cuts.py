@@ -1,6 +1,6 @@
 """Candidate cuts for columns of numbers: round numbers, spread evenly over each column's rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from tablebayes.base.arrays import MIXER, Codes, Floats
 from tablebayes.base.kernels import kernel
-from tablebayes.base.kinds import Kind
-from tablebayes.io.batch import Batch
+from tablebayes.model.inputs import Input
+from tablebayes.scoring.values import InputValues
 from tablebayes.training.cuts import in_order, shortest_between
 
 ENOUGH_VALUES = 3_000
@@ -24,13 +24,13 @@ class Candidates(NamedTuple):
 
 
 def candidate_cuts(
-    batch: Batch, kinds: Mapping[str, Kind], weights: Floats | None, cells: int
+    values: InputValues, inputs: Sequence[Input], weights: Floats | None, cells: int
 ) -> dict[str, Candidates]:
     """Many columns at once, since on a wide table NumPy's calls would cost more than their work."""
-    found = dict(_edges_by_column(batch, kinds, weights, cells))
+    found = dict(_edges_by_input(values, inputs, weights, cells))
     result: dict[str, Candidates] = {}
-    for kind in set(kinds.values()):
-        names = [name for name in kinds if kinds[name] is kind]
+    for kind in {input_.kind for input_ in inputs}:
+        names = [input_.name for input_ in inputs if input_.kind is kind]
         edges = [found[name][0] for name in names]
         low, high = (np.concatenate([own[part] for own in edges]) for part in (slice(-1), slice(1, None)))
         cuts = np.split(shortest_between(low, high, kind), np.cumsum([len(own[1:]) for own in edges]))
@@ -38,21 +38,21 @@ def candidate_cuts(
     return result
 
 
-def _edges_by_column(
-    batch: Batch, kinds: Mapping[str, Kind], weights: Floats | None, cells: int
+def _edges_by_input(
+    values: InputValues, inputs: Sequence[Input], weights: Floats | None, cells: int
 ) -> Iterator[tuple[str, tuple[Floats, bool]]]:
     """Sorting is the slow step, so of a measurement's many values one in eight is enough.
 
     They are picked by their own bits, so that the order of the rows does not matter and 0 is always picked.
     """
-    for block, positions in batch.number_blocks(kinds):
+    for block, positions in values.number_blocks(inputs):
         columns = np.array(list(positions.values()))
         shape = (len(columns), len(block) // 4 + TILE)  # a column that would overflow is full of ties, and sorted whole
-        values, rows, sizes = np.empty(shape), np.empty(shape, np.int32), np.zeros(len(columns), np.int64)
-        _pick(block, columns, values, rows, sizes)
+        picked, rows, sizes = np.empty(shape), np.empty(shape, np.int32), np.zeros(len(columns), np.int64)
+        _pick(block, columns, picked, rows, sizes)
         for at, (name, size) in enumerate(zip(positions, sizes.tolist(), strict=True)):
             picked_weights = None if weights is None else weights[rows[at, :size]]
-            edges, distinct, is_whole = _edges(values[at, :size], picked_weights, cells)
+            edges, distinct, is_whole = _edges(picked[at, :size], picked_weights, cells)
             if distinct < ENOUGH_VALUES or size + TILE > shape[1]:
                 edges, _, is_whole = _edges(block[:, columns[at]], weights, cells)
             yield name, (edges, is_whole)

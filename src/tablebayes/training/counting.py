@@ -13,12 +13,14 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.base.kinds import Value
 from tablebayes.base.limits import MOST_CATEGORIES
-from tablebayes.io.batch import Batch, Coded
+from tablebayes.io.batch import Batch
 from tablebayes.io.labelled import Labelled, Labelling
 from tablebayes.model.classes import sorted_classes
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import Categories, Groups, with_missing
 from tablebayes.scoring.binning import Binner, count_slots
+from tablebayes.scoring.plan import Matcher
+from tablebayes.scoring.values import InputValues
 
 Layout = Sequence[tuple[Groups, ...]]
 
@@ -40,7 +42,8 @@ class FeatureCounts(NamedTuple):
         counts = self.counts
         for axis, (old, new) in enumerate(zip(self.groups, groups, strict=True)):
             if old is not new and isinstance(old, Categories) and isinstance(new, Categories):
-                slots = [*(new.slot(values[0]) for values in old.members), new.missing_slot, new.unseen_slot]
+                matcher = Matcher(new)
+                slots = [*(matcher.slot(values[0]) for values in old.members), new.missing_slot, new.unseen_slot]
                 moved = np.zeros((*counts.shape[:axis], new.slots, *counts.shape[axis + 1 :]))
                 np.add.at(np.moveaxis(moved, axis, 0), slots, np.moveaxis(counts, axis, 0))
                 counts = moved
@@ -116,24 +119,24 @@ def _count_batch(
     batch: Batch,
 ) -> Counts:
     rows = labelling.rows(batch)
-    coded = binner.code(rows.batch)
-    if grow and coded:
-        layout = [_grown(feature, coded) for feature in layout]
+    values = InputValues(rows.batch)
+    if grow and binner.categories:
+        layout = [_grown(feature, values) for feature in layout]
         binner = Binner(layout)
     labels = rows.labels_among(classes)
     shapes = [[side.slots for side in feature] for feature in layout]
-    slots = binner.bin(rows.batch, coded)
+    slots = binner.bin(values)
     counts = count_slots(slots, [prod(shape) for shape in shapes], labels, len(classes), rows.weights)
     features = [FeatureCounts(layout[at], counts[at].reshape(*shape, -1)) for at, shape in enumerate(shapes)]
     by_class = counts[0].sum(axis=0) if counts else np.bincount(labels, rows.weights, len(classes))
     return Counts(classes, by_class.astype(np.float64), features, +Counter(rows.batch.unreadable))
 
 
-def _grown(feature: tuple[Groups, ...], coded: Mapping[str, Coded]) -> tuple[Groups, ...]:
+def _grown(feature: tuple[Groups, ...], values: InputValues) -> tuple[Groups, ...]:
     sides = list(feature)
     for at, side in enumerate(feature):
         if isinstance(side, Categories):
-            new = {v for v in coded[side.column].values if v is not None and v not in side.slot_of}
+            new = {v for v in values.coded(side.input, side.slot_of).values if v is not None and v not in side.slot_of}
             if new:
                 sides[at] = replace(side, members=(*side.members, *((value,) for value in sorted(new))))
     return feature if all(a is b for a, b in zip(sides, feature, strict=True)) else tuple(sides)
@@ -146,6 +149,6 @@ def _union(a: Groups, b: Groups) -> Groups:
             a = replace(a, members=(*a.members, *new))
         if len(a.members) > MOST_CATEGORIES:
             raise TableBayesError(
-                f'"{a.column}" has more than {MOST_CATEGORIES:,} distinct values, the limit; exclude it'
+                f'"{a.name}" has more than {MOST_CATEGORIES:,} distinct values, the limit; exclude it'
             )
     return with_missing(a, a.missing or b.missing)

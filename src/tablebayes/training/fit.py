@@ -12,9 +12,9 @@ from tablebayes.model.importance import ranked
 from tablebayes.model.state import Method, ModelState, Recipe
 from tablebayes.training.class_counts import ClassCounts, check_is_classification, count_classes
 from tablebayes.training.classic import choose_classic
-from tablebayes.training.columns import ColumnSpec, column_specs, recipe_for
 from tablebayes.training.copies import copy_notes
 from tablebayes.training.counting import count
+from tablebayes.training.inputs import InputSpec, input_specs, recipe_for
 from tablebayes.training.options import Options, priors_for
 from tablebayes.training.prebinning import Prebins, prebin
 from tablebayes.training.sample import draw_sample
@@ -29,7 +29,7 @@ class Learned(NamedTuple):
 
 
 def fit(data: Labelled, options: Options, is_first_batch: bool = False) -> Learned:
-    specs, left_out = column_specs(data, options)
+    specs, left_out = input_specs(data, options)
     class_counts = count_classes(data, options.n_jobs)
     _check_classes(class_counts, options, is_first_batch)
     priors = priors_for(options.priors, class_counts.classes)
@@ -44,7 +44,7 @@ def fit(data: Labelled, options: Options, is_first_batch: bool = False) -> Learn
 def learn(
     data: Labelled,
     class_counts: ClassCounts,
-    specs: Sequence[ColumnSpec],
+    specs: Sequence[InputSpec],
     method: Method,
     recipe: Recipe,
     n_jobs: int | None,
@@ -65,10 +65,11 @@ def learn(
         priors=None,
         adjustment=spec.adjustment,
         features=tuple(features),
-        inputs=tuple(data.inputs),
+        column_order=tuple(data.inputs),
         left_out=left_out,
         weight_sums=class_counts.weight_sums,
         recipe=recipe,
+        target_rules=data.source.rules(data.labelling.target),
     )
     if method == "weighted":
         constant = [feature for feature in features if feature.is_constant]
@@ -79,19 +80,19 @@ def learn(
 def _choose(
     data: Labelled,
     class_counts: ClassCounts,
-    specs: Sequence[ColumnSpec],
+    specs: Sequence[InputSpec],
     method: Method,
     recipe: Recipe,
     n_jobs: int | None,
 ) -> tuple[ModelSpec, dict[str, str], list[str]]:
     """The choice, the columns that it leaves out, and notes."""
-    sample = draw_sample(data, [column.column for column in specs], class_counts, n_jobs)
+    sample = draw_sample(data, [c.name for spec in specs for c in spec.input.columns], class_counts, n_jobs)
     found = prebin(sample, specs, n_jobs)
     prebins = [column for column in found.values() if isinstance(column, Prebins)]
     left_out = {column: why for column, why in found.items() if isinstance(why, str)}
     if method == "classic" or sample.classes == 1:
         return choose_classic(sample, prebins, recipe), left_out, []
-    notes = copy_notes(sample, [column.groups.column for column in prebins])
+    notes = copy_notes(sample, [column.groups.name for column in prebins])
     return choose_weighted(sample, prebins, recipe, n_jobs), left_out, notes
 
 
@@ -110,7 +111,7 @@ def _check_classes(class_counts: ClassCounts, options: Options, is_first_batch: 
 
 def _names(spec: ModelSpec) -> list[str]:
     """A column keeps its name even if a pair's name would be the same."""
-    names = [" × ".join(side.column for side in chosen.groups) for chosen in spec.features]
+    names = [" × ".join(side.name for side in chosen.groups) for chosen in spec.features]
     order = sorted(range(len(names)), key=lambda at: len(spec.features[at].groups))
     free = dict(zip(order, without_collisions(names[at] for at in order), strict=True))
     return [free[at] for at in range(len(names))]

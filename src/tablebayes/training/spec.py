@@ -28,7 +28,7 @@ class FeatureSpec:
         if not new:
             return chosen
         if not self.pools_rare:
-            return Categories.each_alone(chosen.column, chosen.kind, grown.slot_of)
+            return Categories.each_alone(chosen.input, grown.slot_of)
         return replace(chosen, members=(*chosen.members, tuple(new)))
 
 

@@ -11,7 +11,7 @@ from tablebayes.model.state import ModelState
 def spelling_notes(model: ModelState) -> list[str]:
     sides = (feature.groups[0] for feature in model.shown if not feature.is_pair)
     columns: dict[str, Collection[Value]] = {"the target": model.classes}
-    columns |= {f'"{side.column}"': side.slot_of for side in sides if isinstance(side, Categories)}
+    columns |= {f'"{side.name}"': side.slot_of for side in sides if isinstance(side, Categories)}
     return [
         f"Kept {quoted(twins)} apart in {column}, though they differ only in letter case or padding; "
         "--letter-case lower reads them as one."

@@ -8,6 +8,7 @@ from tablebayes.base.errors import TableBayesError, counted, listed, quoted, war
 from tablebayes.io.labelled import Labelled
 from tablebayes.model.groups import Intervals
 from tablebayes.model.state import ModelState
+from tablebayes.scoring.values import InputValues
 from tablebayes.training.adding import added, classes_with, need_counts
 from tablebayes.training.class_counts import check_is_classification, count_classes
 from tablebayes.training.counting import Counts, count
@@ -36,7 +37,7 @@ def update(model: ModelState, data: Labelled, n_jobs: int | None) -> Learned:
 
     new = count(data, [feature.groups for feature in model.features], class_counts.classes, is_classic, n_jobs)
     cut = [side for f in model.features if not f.is_pair and isinstance(side := f.groups[0], Intervals)]
-    _check_cuts(cut, draw_sample(data, [side.column for side in cut], class_counts, n_jobs))
+    _check_cuts(cut, draw_sample(data, [c.name for side in cut for c in side.input.columns], class_counts, n_jobs))
     notes = [*data.source.notes, *class_counts.notes, *new.notes]
     notes += [f'Read class "{label}" as "{known}".' for label, known in renamed.items()]
     if fresh := [label for label in classes if label not in model.classes]:
@@ -60,14 +61,14 @@ def _uncounted(model: ModelState, new: Counts) -> list[str]:
 def _check_cuts(columns: Sequence[Intervals], sample: Sample) -> None:
     unsuitable = []
     for groups in columns:
-        numbers = sample.batch.numbers(groups.column, groups.kind)
+        numbers = InputValues(sample.batch).numbers(groups.input)
         numbers = numbers[np.isfinite(numbers)]
         low, high = groups.span or (np.inf, -np.inf)
         # A few rows always fall a little outside a range that was itself taken from a few rows.
         margin = 0.1 * (high - low) if groups.span else 0.0
         outside = np.count_nonzero((numbers < low - margin) | (numbers > high + margin))
         if outside > OUTSIDE_SHARE * len(numbers):
-            unsuitable.append(f'"{groups.column}" ({outside / len(numbers):.0%})')
+            unsuitable.append(f'"{groups.name}" ({outside / len(numbers):.0%})')
     if unsuitable:
         warn(
             f"The cuts no longer suit {listed(unsuitable)}: that share of the new values lies outside the "

@@ -8,7 +8,7 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, Value
-from tablebayes.export.fields import free_prefix, input_kinds, output_names, refuse_clashes, sides_of
+from tablebayes.export.fields import Field, free_prefix, input_kinds, output_names, refuse_clashes
 from tablebayes.export.pmml.counts import counts_for, split_class_points
 from tablebayes.export.pmml.elements import (
     DATA_TYPES,
@@ -17,13 +17,13 @@ from tablebayes.export.pmml.elements import (
     constant,
     element,
     field,
-    loosely_spelt,
     slot_of,
 )
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import TIE
 from tablebayes.model.groups import without_collisions
 from tablebayes.model.state import ModelState
+from tablebayes.scoring.plan import ScoringPlan
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 MOST_POINTS = 2_000_000  # some 150 MB of XML, which an evaluator holds in memory many times over
@@ -49,9 +49,10 @@ def _document(model: ModelState) -> Element:
     type_ = DATA_TYPES[type(labels[0])]
     values = [element("Value", value=label) for label in labels]
 
-    class_points, rest = split_class_points(model.class_points)
-    derived, cells = _cells(model, prefix)
-    tables = [feature.by_slot(feature.points) for feature in model.scored]
+    plan = ScoringPlan(model)
+    class_points, rest = split_class_points(plan.class_points)
+    derived, cells = _cells(plan, prefix)
+    tables = [term.points for term in plan.terms]
     if rest.any() or not tables:  # the schema wants at least one input
         tables.append(rest[None])
         cells.append(constant(0))
@@ -98,21 +99,18 @@ def _data_fields(kinds: Mapping[str, Kind]) -> Iterator[Element]:
         )
 
 
-def _cells(model: ModelState, prefix: str) -> tuple[list[Element], list[Element]]:
-    """A derived field for each grouping of a column, and an expression for each feature's slot."""
-    names = {groups: f"{prefix}slot_{number}" for number, groups in enumerate(sides_of(model.scored), 1)}
-    cells = []
-    for feature in model.scored:
-        cell = field(names[feature.groups[0]])
-        for second in feature.groups[1:]:
+def _cells(plan: ScoringPlan, prefix: str) -> tuple[list[Element], list[Element]]:
+    """Return the derived fields that find each matcher's slot, and an expression for each term's slot."""
+    names = {matcher: f"{prefix}slot_{number}" for number, matcher in enumerate(plan.matchers, 1)}
+    derived, cells = [], []
+    for matcher, name in names.items():
+        slot, working = slot_of(Field(matcher.groups), name)
+        derived += [*working, _derived(name, slot, matcher.slots)]
+    for _, (first, *others), _ in plan.terms:
+        cell = field(names[first])
+        for second in others:
             cell = apply("+", apply("*", cell, constant(second.slots)), field(names[second]))
         cells.append(cell)
-    derived = []
-    for groups, name in names.items():
-        if groups.kind is Kind.TEXT:
-            text = {"optype": "categorical", "dataType": "string"}
-            derived.append(element("DerivedField", loosely_spelt(groups.column), name=f"{name}_loose", **text))
-        derived.append(_derived(name, slot_of(groups, f"{name}_loose"), groups.slots))
     return derived, cells
 
 

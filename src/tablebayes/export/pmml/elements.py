@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 from xml.sax.saxutils import unescape
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.kinds import Kind, Value, text_of, to_number
-from tablebayes.export.fields import MISSING_TEXT, field_of, loose_texts_of, ranges_of, texts_of
-from tablebayes.model.groups import Groups, Intervals
+from tablebayes.base.kinds import Value, text_of, to_number
+from tablebayes.export.fields import Field, ranges_of, words_pattern
+from tablebayes.model.formula import Arithmetic
+from tablebayes.scoring.plan import Cuts, Exact, Folded, MissingWords
 
 DATA_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -59,28 +61,49 @@ def apply(function: str, *arguments: Element) -> Element:
     return element("Apply", *arguments, function=function)
 
 
-def loosely_spelt(column: str) -> Element:
-    lower = apply("lowercase", apply("trimBlanks", field(column)))
-    return apply("if", apply("isMissing", field(column)), constant("-"), lower)
+ARITHMETIC = Arithmetic(
+    "PMML",
+    number=constant,
+    operations={
+        "add": partial(apply, "+"),
+        "subtract": partial(apply, "-"),
+        "multiply": partial(apply, "*"),
+        "divide": partial(apply, "/"),
+        "floor": partial(apply, "floor"),
+        "missing_if": lambda value, number: apply("if", apply("notEqual", value, number), value),
+    },
+)
 
 
-def slot_of(groups: Groups, loose_field: str) -> Element:
-    """`loose_field` holds a text column `loosely_spelt`. Missing is tested first, as pypmml ignores mapMissingTo."""
-    column, kind = field_of(groups)
-    if isinstance(groups, Intervals):
-        bins = [_bin(*range_) for range_ in ranges_of(groups)]
-        slot = element("Discretize", *bins, field=column, dataType="integer") if groups.cuts else constant(0)
-    elif kind.is_ordered:
-        slots = {to_number(value, groups.kind): slot for value, slot in groups.slot_of.items()}
-        slot = _mapped(column, slots, groups.unseen_slot)
-    else:
-        slot = _mapped(column, texts_of(groups), groups.unseen_slot)
-        if loosely := loose_texts_of(groups):
-            slot = apply("min", slot, _mapped(loose_field, loosely, groups.unseen_slot))  # unseen is the highest
-    if kind is Kind.TEXT and groups.missing:
-        is_missing = apply("matches", field(column), constant(MISSING_TEXT))
-        slot = apply("min", slot, apply("if", is_missing, constant(groups.missing_slot), constant(groups.unseen_slot)))
-    return apply("if", apply("isMissing", field(column)), constant(groups.missing_slot), slot)
+def slot_of(matcher: Field, name: str) -> tuple[Element, list[Element]]:
+    """Return an expression for the slot, and the derived fields that it reads, whose names start with `name`."""
+    source, derived = matcher.input.name, []
+
+    def derive(ending: str, expression: Element, optype: str, type_: str) -> str:
+        derived.append(element("DerivedField", expression, name=name + ending, optype=optype, dataType=type_))
+        return name + ending
+
+    if matcher.input.is_computed:
+        value = matcher.input.compute(ARITHMETIC, lambda column: field(column.name))
+        source = derive("_value", value, "continuous", "double")
+    is_missing = apply("isMissing", field(source))  # tested here, as pypmml ignores mapMissingTo
+    kind, missing, slot = matcher.input.kind, constant(matcher.missing_slot), constant(matcher.unseen_slot)
+    # From the last rule to the first. Of two rules that match a category, both give its slot, and unseen is above all.
+    for rule in reversed(matcher.rules):
+        match rule:
+            case Cuts(cuts):
+                bins = [_bin(*range_) for range_ in ranges_of(matcher)]
+                slot = element("Discretize", *bins, field=source, dataType="integer") if cuts else constant(0)
+            case Exact(slots):
+                keys = {to_number(key, kind) if kind.is_ordered else key: own for key, own in slots.items()}
+                slot = apply("min", _mapped(source, keys, matcher.unseen_slot), slot)
+            case Folded(texts):
+                lower = apply("if", is_missing, constant("-"), apply("lowercase", apply("trimBlanks", field(source))))
+                folded = derive("_folded", lower, "categorical", "string")
+                slot = apply("min", _mapped(folded, texts, matcher.unseen_slot), slot)
+            case MissingWords(words):
+                slot = apply("if", apply("matches", field(source), constant(words_pattern(words))), missing, slot)
+    return apply("if", is_missing, missing, slot), derived
 
 
 def _mapped(name: str, slots: Mapping[Any, int], otherwise: int) -> Element:

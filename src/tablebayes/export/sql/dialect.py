@@ -12,12 +12,21 @@ from sqlglot import exp
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, Value
-from tablebayes.export.fields import MISSING_WORDS, Field
 from tablebayes.export.sql.text import Lines, Step, around, block, filled, select, selected, with_tables
+from tablebayes.model.formula import Arithmetic
+from tablebayes.model.inputs import Column, Input
 
 INPUT = "input"  # the alias of the user's table
 CONTROL = re.compile(r"([\x01-\x1f])")
 NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*'
+OPERATIONS = {
+    "add": "({} + {})".format,
+    "subtract": "({} - {})".format,
+    "multiply": "({} * {})".format,
+    "divide": "({} / {})".format,
+    "floor": "FLOOR({})".format,
+    "missing_if": "NULLIF({}, {})".format,
+}
 
 
 class Dialect:
@@ -99,14 +108,26 @@ class Dialect:
         type_ = "TIMESTAMPNTZ" if isinstance(value, datetime) else "DATE"
         return self.sql(exp.cast(exp.Literal.string(str(value)), type_))
 
-    def read(self, field: Field) -> str:
-        return self.readings[field.kind].format(f"{INPUT}.{self.identifier(field.column)}")
+    def value(self, input_: Input) -> str:
+        """Read an input from the user's table, as text or a double."""
+        # An exponent makes a constant a double, so that no engine divides whole numbers or rounds a decimal.
+        arithmetic = Arithmetic(
+            self.title, lambda number: re.sub(r"^(-?\d+)$", r"\1e0", self.bound(number)), OPERATIONS
+        )
+        return input_.compute(arithmetic, self._read)
 
-    def fold(self, text: str) -> str:
+    def _read(self, column: Column) -> str:
+        return f"({self.readings[column.kind]})".format(f"{INPUT}.{self.identifier(column.name)}")
+
+    def folded(self, text: str) -> str:
         return f"LOWER(TRIM({text}))"
 
-    def is_missing_word(self, text: str) -> str:
-        return f"{self.exact(f'TRIM({text})')} IN ({', '.join(map(self.text, MISSING_WORDS))})"
+    def is_among_words(self, text: str, words: Sequence[str]) -> str:
+        """Test whether a text is one of the words, but for padding."""
+        tests = [self.is_blank.replace("@", text)] * ("" in words)
+        if literals := [self.text(word) for word in words if word]:
+            tests.append(f"{self.exact(f'TRIM({text})')} IN ({', '.join(literals)})")
+        return " OR ".join(tests)
 
     def exact(self, text: str) -> str:
         """A text field, made to compare byte for byte."""
@@ -116,7 +137,7 @@ class Dialect:
         return filled("GREATEST(", numbers, ")") if len(numbers) > 1 else [numbers[0]]
 
     def pick(self, points: Floats, groups: Sequence[str]) -> Lines:
-        """The points of a row's group or pair of groups, numbered from 1. The last group adds nothing."""
+        """The points of a row's group or pair of groups, numbered from 1. The last number is for no group."""
         position = groups[0] if len(groups) == 1 else f"({groups[0]} - 1) * {points.shape[1]} + {groups[1]}"
         numbers = [self.double(number) for number in points.ravel().tolist()]
         return filled(self.array[0], numbers, self.array[1].format(position))
@@ -173,6 +194,8 @@ class WithoutArrays(Dialect):
         opening = f"CASE {groups[0]} "
         if len(groups) == 1:
             cases = [f"WHEN {n} THEN {self.double(number)}" for n, number in enumerate(points[:-1].tolist(), 1)]
-            return filled(opening, cases, " ELSE 0 END", "")
+            return filled(opening, cases, f" ELSE {self.double(float(points[-1]))} END", "")
         rows = [around(f"WHEN {n} THEN ", self.pick(row, groups[1:])) for n, row in enumerate(points[:-1], 1)]
-        return block(opening.rstrip(), [line for row in rows for line in row], "ELSE 0 END")
+        return block(
+            opening.rstrip(), [line for row in rows for line in row], f"ELSE {self.double(float(points[-1, -1]))} END"
+        )

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from tablebayes.base.errors import not_found
 from tablebayes.base.kinds import Kind
-from tablebayes.export.fields import BLANK
+from tablebayes.export.fields import PADDING
 from tablebayes.export.sql.dialect import CONTROL, Dialect, InOneSubquery, WithoutArrays
 from tablebayes.export.sql.text import (
     RUN,
@@ -25,6 +25,7 @@ from tablebayes.export.sql.text import (
     selected,
 )
 
+BLANK = f"^{PADDING}$"
 SPACES = [code for code in range(0x3001) if chr(code).isspace()]
 Readings = Mapping[Kind, str]
 

@@ -1,25 +1,21 @@
 """The query that holds the model: read the values, find their groups, add the points, normalise."""
 
 import re
-from collections.abc import Mapping, Sequence
-
-import numpy as np
+from collections.abc import Iterable, Mapping, Sequence
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Kind, Value, from_number, text_of, to_number
-from tablebayes.export.fields import field_of, loose_keys, sides_of
+from tablebayes.export.fields import Field
 from tablebayes.export.sql.dialect import Dialect
 from tablebayes.export.sql.text import Lines, Step, around, block, filled, indented, runs, summed
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import TIE
-from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Categories, Groups, Intervals
 from tablebayes.model.state import ModelState
+from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords, Rule, ScoringPlan, Term
 
 MOST_POINTS = 2_000_000  # some 50 MB of SQL, which is more than a server takes in one statement
 RESULT_COMMENT = "The first class with the largest G, and each G over the sum of G"
-LOOSE = "_loose"  # ends the working name of a text in lower case and without padding
+FOLDED = "_folded"  # ends the working name of a text in lower case and without padding
 LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
 
 
@@ -39,10 +35,10 @@ def steps_of(model: ModelState, dialect: Dialect, outputs: Sequence[str]) -> lis
     scores = [dialect.double(points) for points in model.class_points.tolist()]
     steps: list[Step] = []
     # Each run of features carries on from the sums before it, so points are added in the library's order.
-    for number, features in enumerate(runs(model.scored) or [()], 1):
+    for number, terms in enumerate(runs(ScoringPlan(model).terms) or [()], 1):
         suffix, passes = (f"_{number}", names) if steps else ("", [])
-        found, groups = _finding_groups(sides_of(features), dialect, suffix, passes)
-        sums = {name: _sum(scores[at], features, at, groups, dialect) for at, name in enumerate(names)}
+        found, groups = _finding_groups((m for term in terms for m in term.matchers), dialect, suffix, passes)
+        sums = {name: _sum(scores[at], terms, at, groups, dialect) for at, name in enumerate(names)}
         steps += [*found, Step(f"scores{suffix}", "ln G of each class: its points, plus those of the groups", sums)]
         scores = [dialect.reference(steps[-1].name, name) for name in names]
     return [*steps, *_normalising(scores, dialect, outputs)]
@@ -58,57 +54,61 @@ def is_winner(score: str, best: str) -> str:
 
 
 def _finding_groups(
-    sides: Sequence[Groups], dialect: Dialect, suffix: str, passes: Sequence[str]
-) -> tuple[list[Step], dict[Groups, str]]:
-    if not sides:
+    matchers: Iterable[Matcher], dialect: Dialect, suffix: str, passes: Sequence[str]
+) -> tuple[list[Step], dict[Matcher, str]]:
+    """Return the steps that find the groups, and the name of each matcher's group number."""
+    fields = {matcher: Field(matcher.groups) for matcher in matchers}
+    if not fields:
         return [], {}
-    fields = {groups: field_of(groups) for groups in sides}
-    x = {field: _working_name("x", n, field.column) for n, field in enumerate(dict.fromkeys(fields.values()), 1)}
-    g = {groups: _working_name("g", n, groups.column) for n, groups in enumerate(sides, 1)}
+    inputs = dict.fromkeys(field.input for field in fields.values())
+    x = {input_: _working_name("x", n, input_.name) for n, input_ in enumerate(inputs, 1)}
+    g = {matcher: _working_name("g", n, matcher.input.name) for n, matcher in enumerate(fields, 1)}
     readings, texts = {}, set()
-    for field, name in x.items():
-        readings[name] = [dialect.read(field)]
-        if field.kind is Kind.TEXT:
-            readings[name + LOOSE] = [dialect.fold(dialect.read(field))]
-            texts |= {name, name + LOOSE}
-    comment = "Each column as text or a double. Dates are days since 1970, and timestamps seconds"
+    for input_, name in x.items():
+        readings[name] = [dialect.value(input_)]
+        if input_.kind is Kind.TEXT:
+            readings[name + FOLDED] = [dialect.folded(dialect.value(input_))]
+            texts |= {name, name + FOLDED}
+    comment = "Each input as text or a double. Dates are days since 1970, and timestamps seconds"
     read = Step(f"fields{suffix}", comment, readings, frozenset(texts), passes)
-    cases = {g[groups]: _group(groups, dialect.reference(read.name, x[fields[groups]]), dialect) for groups in sides}
-    found = Step(f"found{suffix}", "The group of each value. The highest number adds nothing", cases, passes=passes)
-    return [read, found], {groups: dialect.reference(found.name, name) for groups, name in g.items()}
+    cases = {g[m]: _group(field, dialect.reference(read.name, x[field.input]), dialect) for m, field in fields.items()}
+    found = Step(f"found{suffix}", "The group of each value. The highest number is no group", cases, passes=passes)
+    return [read, found], {matcher: dialect.reference(found.name, name) for matcher, name in g.items()}
 
 
-def _group(groups: Groups, value: str, dialect: Dialect) -> Lines:
+def _group(field: Field, value: str, dialect: Dialect) -> Lines:
     """Groups are numbered from 1, in the order of the feature table."""
-    is_text = field_of(groups).kind is Kind.TEXT
-    if isinstance(groups, Intervals):
-        cuts = [_number(cut, from_number(cut, groups.kind), dialect) for cut in groups.cuts]
-        tests = [[f"{value} <= {cut}"] for cut in cuts] + [[f"{value} IS NOT NULL"]]
-    elif is_text:
-        tests = [_spelt_as(value, set_, groups, dialect) for set_ in groups.members]
-    else:
-        tests = [
-            _among(value, [_number(to_number(v, groups.kind), v, dialect) for v in set_]) for set_ in groups.members
-        ]
-    if groups.missing:
-        as_text = [dialect.is_blank.replace("@", value), dialect.is_missing_word(value)] if is_text else []
-        tests.append([f"{value} IS NULL", *indented(f"OR {test}" for test in as_text)])
-    cases = [line for number, test in enumerate(tests, 1) for line in around("WHEN ", test, f" THEN {number}")]
-    return block("CASE", [*cases, f"ELSE {len(groups) + 1}"], "END")
+    tests = [([f"{value} IS NULL"], field.missing_slot)]
+    tests += [test for rule in field.rules for test in _tests(rule, field, value, dialect)]
+    cases = [line for test, slot in tests for line in around("WHEN ", test, f" THEN {slot + 1}")]
+    otherwise = field.missing_slot if isinstance(field.first, Cuts) else len(field.groups) + 1
+    return block("CASE", [*cases, f"ELSE {otherwise}"], "END")
 
 
-def _spelt_as(value: str, members: Sequence[Value], groups: Categories, dialect: Dialect) -> Lines:
-    """A category is matched loosely, and also exactly if its loose spelling is shared or beyond some engine."""
-    texts = [*map(text_of, members)]
-    loosely = {text: fold(text) for text in texts if fold(text) in groups.by_folded}
-    exactly = [text for text in texts if loosely.get(text) != text.strip(" ").encode().lower().decode()]
-    keys = [key for spelling in loosely.values() for key in loose_keys(spelling)]
-    first, *others = (
-        _among(dialect.exact(name), [*map(dialect.text, spellings)])
-        for name, spellings in ((value + LOOSE, keys), (value, exactly))
-        if spellings
-    )
-    return first + [line for other in others for line in indented(around("OR ", other))]
+def _tests(rule: Rule, field: Field, value: str, dialect: Dialect) -> list[tuple[Lines, int]]:
+    """Translate a rule into conditions, each with the slot that it leads to."""
+    kind = field.input.kind
+    match rule:
+        case Cuts(cuts):
+            return [([f"{value} <= {_number(c, from_number(c, kind), dialect)}"], at) for at, c in enumerate(cuts)]
+        case MissingWords(words):
+            return [([dialect.is_among_words(value, words)], field.missing_slot)]
+        case Folded(keys):
+            return _by_slot(dialect.exact(value + FOLDED), {dialect.text(key): slot for key, slot in keys.items()})
+        case Exact(slots) if field.is_text:
+            # A text that every engine folds to a key of the next rule need not be listed twice.
+            folded = next((other.slots for other in field.rules if isinstance(other, Folded)), {})
+            texts = {str(t): s for t, s in slots.items() if str(t).strip(" ").encode().lower().decode() not in folded}
+            return _by_slot(dialect.exact(value), {dialect.text(text): slot for text, slot in texts.items()})
+        case Exact(slots):
+            return _by_slot(value, {_number(to_number(v, kind), v, dialect): slot for v, slot in slots.items()})
+
+
+def _by_slot(value: str, slots: Mapping[str, int]) -> list[tuple[Lines, int]]:
+    literals: dict[int, list[str]] = {}
+    for literal, slot in slots.items():
+        literals.setdefault(slot, []).append(literal)
+    return [(_among(value, own), slot) for slot, own in literals.items()]
 
 
 def _among(value: str, literals: Sequence[str]) -> Lines:
@@ -119,11 +119,12 @@ def _number(number: float, meaning: Value, dialect: Dialect) -> str:
     return dialect.bound(number) + ("" if type(meaning) in (int, float) else f" /* {text_of(meaning)} */")
 
 
-def _sum(start: str, features: Sequence[Feature], class_: int, groups: Mapping[Groups, str], dialect: Dialect) -> Lines:
+def _sum(start: str, terms: Sequence[Term], class_: int, groups: Mapping[Matcher, str], dialect: Dialect) -> Lines:
     lines = [f"CAST({start} AS {dialect.type('DOUBLE')})"]
-    for feature in features:
-        points = np.pad(feature.points[..., class_], (0, 1))
-        lines += indented(around("+ ", dialect.pick(points, [groups[side] for side in feature.groups])))
+    for _, matchers, points in terms:
+        by_slot = points[:, class_].reshape([matcher.slots for matcher in matchers])
+        by_number = by_slot[tuple(slice(len(matcher.groups) + 1) for matcher in matchers)]
+        lines += indented(around("+ ", dialect.pick(by_number, [groups[matcher] for matcher in matchers])))
     return lines
 
 

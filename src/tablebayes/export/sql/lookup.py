@@ -5,14 +5,13 @@ It knows only the model's columns and classes. Cuts, categories, pairs and point
 
 from collections.abc import Sequence
 
-from tablebayes.base.kinds import Kind
-from tablebayes.export.fields import LARGEST_EXACT, field_of
+from tablebayes.export.fields import LARGEST_EXACT, Field
 from tablebayes.export.sql.dialect import INPUT, Dialect
 from tablebayes.export.sql.inline import RESULT_COMMENT, is_winner, relative_odds
-from tablebayes.export.sql.tables import IN_RANGE, LOOSE, MISSING, field_name, fields_of, table_names
+from tablebayes.export.sql.tables import FOLDED, IN_RANGE, MISSING, field_name, fields_of, table_names
 from tablebayes.export.sql.text import Lines, QueryFrame, Step, block, listed, select, selected, with_tables
-from tablebayes.model.groups import Categories, Groups
 from tablebayes.model.state import ModelState
+from tablebayes.scoring.plan import USUAL_WORDS, Exact
 
 ROWS, ROW = "tablebayes_rows", "tablebayes_row"  # the table with its rows numbered, and their number
 
@@ -20,7 +19,7 @@ ROWS, ROW = "tablebayes_rows", "tablebayes_row"  # the table with its rows numbe
 def lookup_frame(model: ModelState, table: str, name: str, dialect: Dialect, outputs: Sequence[str]) -> QueryFrame:
     """The frame gives the `outputs`: the predicted class's number from 1, then each probability."""
     nothing = [f"(CAST(NULL AS TEXT), CAST(NULL AS TEXT), CAST(NULL AS {dialect.type('DOUBLE')}))"]
-    values = listed([row for groups in fields_of(model).values() for row in _values(groups, dialect)] or [nothing])
+    values = listed([row for field in fields_of(model).values() for row in _values(field, dialect)] or [nothing])
     result = Step("result", RESULT_COMMENT, dict(zip(outputs, _results(model, dialect), strict=True)))
     if not dialect.numbers_rows:
         tables = _scoring(name, dialect, ["VALUES", *values], table_names(name, dialect)[0], key="")
@@ -75,20 +74,22 @@ def _results(model: ModelState, dialect: Dialect) -> list[Lines]:
     return [winner, *([f"SUM(CASE WHEN {own} THEN g ELSE 0 END) / SUM(g)"] for own in owns)]
 
 
-def _values(groups: Groups, dialect: Dialect) -> list[Lines]:
-    """A column's keys in the groups table, each with its field and number."""
-    field, name = field_of(groups), field_name(groups)
-    value = number = dialect.read(field)
-    loosely = []
-    cases = [f"WHEN ({value}) IS NULL THEN '{MISSING}'"]
-    if field.kind is Kind.TEXT:
-        cases += [f"WHEN {dialect.is_blank.replace('@', value)} THEN '{MISSING}'"]
-        cases += [f"WHEN {dialect.is_missing_word(value)} THEN TRIM({value})", f"ELSE {value}"]
+def _values(field: Field, dialect: Dialect) -> list[Lines]:
+    """Give the keys that an input's value has in the groups table, each with its field and number."""
+    name, value = field_name(field), dialect.value(field.input)
+    if field.is_text:
+        if named := [word for word in field.input.columns[0].rules.missing or () if word]:
+            value = f"(CASE WHEN {dialect.is_among_words(value, named)} THEN NULL ELSE {value} END)"
+        cases = [
+            f"WHEN {value} IS NULL OR {dialect.is_among_words(value, [''])} THEN '{MISSING}'",
+            f"WHEN {dialect.is_among_words(value, USUAL_WORDS[1:])} THEN TRIM({value})",
+            f"ELSE {value}",
+        ]
         number = f"CAST(NULL AS {dialect.type('DOUBLE')})"
-        loosely = [[f"({dialect.text(name + LOOSE)}, {dialect.fold(value)}, {number})"]]
-    else:
-        if isinstance(groups, Categories):
-            is_whole = f"ABS({value}) < {LARGEST_EXACT} AND ({value}) = FLOOR({value})"
-            cases.append(f"WHEN {is_whole} THEN CAST(CAST({value} AS BIGINT) AS TEXT)")
-        cases.append(f"ELSE '{IN_RANGE}'")
-    return [block(f"({dialect.text(name)}, CASE", cases, f"END, {number})"), *loosely]
+        folded = [f"({dialect.text(name + FOLDED)}, {dialect.folded(value)}, {number})"]
+        return [block(f"({dialect.text(name)}, CASE", cases, f"END, {number})"), folded]
+    cases = [f"WHEN {value} IS NULL THEN '{MISSING}'"]
+    if isinstance(field.first, Exact):
+        is_whole = f"ABS({value}) < {LARGEST_EXACT} AND {value} = FLOOR({value})"
+        cases.append(f"WHEN {is_whole} THEN CAST(CAST({value} AS BIGINT) AS TEXT)")
+    return [block(f"({dialect.text(name)}, CASE", [*cases, f"ELSE '{IN_RANGE}'"], f"END, {value})")]

@@ -8,24 +8,16 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from tablebayes.base.kinds import Kind, Value, kind_of
-from tablebayes.export.fields import (
-    LARGEST_EXACT,
-    MISSING_WORDS,
-    field_of,
-    loose_texts_of,
-    ranges_of,
-    sides_of,
-    texts_of,
-)
+from tablebayes.export.fields import LARGEST_EXACT, Field, ranges_of
 from tablebayes.export.sql.dialect import Dialect
 from tablebayes.export.sql.text import Lines, around, block, filled, listed, runs
 from tablebayes.model import tables
-from tablebayes.model.groups import Categories, Groups
 from tablebayes.model.state import ModelState
+from tablebayes.scoring.plan import USUAL_WORDS, Exact, Folded
 
 ROWS_IN_AN_INSERT = 500
 MISSING, IN_RANGE = "", "range"  # keys of the groups table that are no category's
-LOOSE = ", loosely spelt"  # ends the field of a text in lower case and without padding
+FOLDED = ", loosely spelt"  # ends the field of a text in lower case and without padding
 MEASURES = ("count", "probability", "share", "weight", "points")
 CLASS_TYPES = {str: "TEXT", bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE"}
 
@@ -60,33 +52,39 @@ def table_names(name: str, dialect: Dialect) -> list[str]:
     return [dialect.table(name, ending) for ending in ("_classes", "_features", "_groups")]
 
 
-def field_name(groups: Groups) -> str:
-    column, kind = field_of(groups)
-    return f"{column}: {kind}{' category' * (isinstance(groups, Categories) and kind.is_ordered)}"
+def field_name(field: Field) -> str:
+    """Say all that the query must know to read an input, so that a reload that needs another reading is stopped."""
+    input_ = field.input
+    name = f"{input_.name}: {input_.kind}{' category' * (isinstance(field.first, Exact) and input_.kind.is_ordered)}"
+    missing = [word for column in input_.columns for word in column.rules.missing or () if word]
+    return f"{name}, missing if {' or '.join(missing)}" if missing else name
 
 
-def fields_of(model: ModelState) -> dict[str, Groups]:
+def fields_of(model: ModelState) -> dict[str, Field]:
     """Features of weight 0 are included, since a later model may give them one."""
-    return {field_name(groups): groups for groups in sides_of(model.shown)}
+    fields = (Field(groups) for feature in model.shown for groups in feature.groups)
+    return {field_name(field): field for field in fields}
 
 
-def _keys(groups: Groups) -> Iterator[tuple[str, str, float | None, float | None, int]]:
-    """Each way into a group: a field, a key, a range of numbers, and the slot."""
-    field = field_name(groups)
-    if isinstance(groups, Categories) and field_of(groups).kind is Kind.TEXT:
-        yield from ((field, text, None, None, slot) for text, slot in texts_of(groups).items())
-        yield from ((field + LOOSE, text, None, None, slot) for text, slot in loose_texts_of(groups).items())
-        words = [word for word in MISSING_WORDS if groups.slot(word) == groups.missing_slot and groups.missing]
-        yield from ((field, word, None, None, groups.missing_slot) for word in words)
+def _keys(field: Field) -> Iterator[tuple[str, str, float | None, float | None, int]]:
+    """Yield each way into a group: a field's name, a key, a range of numbers, and the slot."""
+    name = field_name(field)
+    if field.is_text:
+        for rule in field.rules:
+            if isinstance(rule, Exact | Folded):
+                own = name + FOLDED * isinstance(rule, Folded)
+                yield from ((own, str(text), None, None, slot) for text, slot in rule.slots.items())
+        words = [word for word in USUAL_WORDS[1:] if field.slot(word) == field.missing_slot and field.groups.missing]
+        yield from ((name, word, None, None, field.missing_slot) for word in words)
     else:
-        for low, high, slot in ranges_of(groups):
+        for low, high, slot in ranges_of(field):
             # A whole number is a key of its own, so that thousands of codes are not searched one by one.
-            if isinstance(groups, Categories) and high is not None and high.is_integer() and abs(high) < LARGEST_EXACT:
-                yield field, str(int(high)), None, None, slot
+            if isinstance(field.first, Exact) and high is not None and high.is_integer() and abs(high) < LARGEST_EXACT:
+                yield name, str(int(high)), None, None, slot
             else:
-                yield field, IN_RANGE, low, high, slot
-    if groups.missing:
-        yield field, MISSING, None, None, groups.missing_slot
+                yield name, IN_RANGE, low, high, slot
+    if field.groups.missing:
+        yield name, MISSING, None, None, field.missing_slot
 
 
 def _classes(model: ModelState, dialect: Dialect) -> LookupTable:
@@ -117,10 +115,10 @@ def _groups(model: ModelState, dialect: Dialect) -> LookupTable:
         if feature.weight:
             first, *others = feature.groups
             step, on = feature.share.size // len(first), None if others else 0
-            rows += [(*key, feature.name, start + step * slot, on) for *key, slot in _keys(first)]
-            rows += [(*key, feature.name, None, slot) for second in others for *key, slot in _keys(second)]
+            rows += [(*key, feature.name, start + step * slot, on) for *key, slot in _keys(Field(first))]
+            rows += [(*key, feature.name, None, slot) for second in others for *key, slot in _keys(Field(second))]
     types = {"field": "TEXT", "value": "TEXT", "low": "DOUBLE", "high": "DOUBLE", "feature": "TEXT"}
-    fields = [*fields_of(model), *(name + LOOSE for name, own in fields_of(model).items() if own.kind is Kind.TEXT)]
+    fields = [*fields_of(model), *(name + FOLDED for name, own in fields_of(model).items() if own.is_text)]
     known = _only("field", [*map(dialect.text, fields)] or ["''"], "a_new_column")
     keys = [['UNIQUE (field, "value", feature, high)'], known]
     return LookupTable(types | {"first_cell": "INT", "cells_on": "INT"}, keys, rows)

@@ -25,7 +25,7 @@ class GroupedColumn:
 
     @property
     def name(self) -> str:
-        return self.grouping.groups.column
+        return self.grouping.groups.name
 
     def sides(self) -> list[Grouping]:
         """The groupings that the column may have in a pair: four from coarse to fine, and one more by the class."""

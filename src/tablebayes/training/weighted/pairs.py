@@ -46,7 +46,7 @@ def with_pairs(fit: Fit, columns: Sequence[GroupedColumn], n_jobs: int | None) -
             break
         fit = _with(fit, added)
         room -= len(added)
-        taken = {tuple(groups.column for groups in pair.groups) for pair in added}
+        taken = {tuple(groups.name for groups in pair.groups) for pair in added}
         untried = [(a, b) for a, b in untried if (columns[a].name, columns[b].name) not in taken]
         if not room:
             break
@@ -100,7 +100,7 @@ def _choose(fit: Fit, candidates: Sequence[Sides], enough: float, most: int, n_j
     # What is left of the candidates' curvature once the present weights have adapted to them.
     curvature = roots @ roots.T - shared.T @ np.linalg.solve(fit.curvature[np.ix_(free, free)], shared)
     curvature += np.diag(PAIR_PRECISION + 1e-5 * np.einsum("cr,cr->c", roots, roots))
-    names = [(first.groups.column, second.groups.column) for first, second in candidates]
+    names = [(first.groups.name, second.groups.name) for first, second in candidates]
     # Of two tables that explain about as much, the smaller is easier to read.
     brevity = np.array([len(first.groups) * len(second.groups) for first, second in candidates]) ** -0.1
     is_open = np.ones(len(candidates), bool)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
 from tablebayes.model.groups import Groups
 from tablebayes.scoring.binning import Binner
+from tablebayes.scoring.values import InputValues
 from tablebayes.training.sample import Sample
 from tablebayes.training.weighted.grouping import Grouping
 
@@ -28,10 +29,10 @@ class DistinctRows:
         return len(self.labels)
 
     def held_out(self, grouping: Grouping) -> Positions:
-        return grouping.held_out(self.slots[grouping.groups.column], self.labels)
+        return grouping.held_out(self.slots[grouping.groups.name], self.labels)
 
     def placed(self, grouping: Grouping) -> Positions:
-        return grouping.slots.take(self.slots[grouping.groups.column])
+        return grouping.slots.take(self.slots[grouping.groups.name])
 
     @cached_property
     def is_class(self) -> Floats:
@@ -55,13 +56,13 @@ class DistinctRows:
 
 def distinct_rows(sample: Sample, prebins: Sequence[Groups], most: int) -> DistinctRows:
     """About `most` rows at the most. They are ordered by a hash, so the first ones are a fair draw."""
-    slots = Binner([(groups,) for groups in prebins]).bin(sample.batch)
+    slots = Binner([(groups,) for groups in prebins]).bin(InputValues(sample.batch))
     _, first, row = np.unique(_hashes([sample.labels, *slots]), return_index=True, return_inverse=True)
     kept = _first_of_each_class(sample.labels[first], most)
     weights = np.bincount(row, sample.weights).astype(np.float64)[kept]
     squares = None if sample.squares is None else np.bincount(row, sample.squares).astype(np.float64)[kept]
     first = first[kept]
-    by_column = {groups.column: column.take(first) for groups, column in zip(prebins, slots, strict=True)}
+    by_column = {groups.name: column.take(first) for groups, column in zip(prebins, slots, strict=True)}
     return DistinctRows(by_column, sample.labels[first], sample.classes, weights, squares)
 
 

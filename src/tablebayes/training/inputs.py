@@ -13,20 +13,20 @@ from tablebayes.io.convert import as_numbers, convert
 from tablebayes.io.labelled import Labelled
 from tablebayes.io.series import to_series
 from tablebayes.model.groups import Intervals
+from tablebayes.model.inputs import Input
 from tablebayes.model.state import ModelState, Recipe
 from tablebayes.training.options import Options, group_count, is_auto, names_in
 
 
 @dataclass(frozen=True)
-class ColumnSpec:
-    column: str
-    kind: Kind
+class InputSpec:
+    input: Input
     is_categorical: bool
     bins: Intervals | int | None = None  # given cuts, a number of equal groups, or None to follow the class
     is_named: bool = False  # the user asked for it, so it is never taken for an identifier
 
 
-def column_specs(data: Labelled, options: Options) -> tuple[list[ColumnSpec], dict[str, str]]:
+def input_specs(data: Labelled, options: Options) -> tuple[list[InputSpec], dict[str, str]]:
     """The plans, and the columns that are left out with the reason why."""
     if len(data.inputs) > MOST_COLUMNS:
         raise TableBayesError(f"the data has {len(data.inputs):,} columns; the limit is {MOST_COLUMNS:,}")
@@ -41,14 +41,16 @@ def column_specs(data: Labelled, options: Options) -> tuple[list[ColumnSpec], di
     for column, kind in data.source.kinds([name for name in data.inputs if name not in left_out]).items():
         if kind is None:
             left_out[column] = "holds lists or other objects"
-        elif column in bins:
+            continue
+        input_ = Input.of(column, kind, data.source.rules(column))
+        if column in bins:
             if column in categorical or not kind.is_ordered:
                 raise TableBayesError(f'"{column}" holds categories, which cannot be cut; take it out of bins')
-            specs.append(ColumnSpec(column, kind, False, _bins(column, kind, bins[column]), is_named=True))
+            specs.append(InputSpec(input_, False, _bins(input_, bins[column]), is_named=True))
         else:
             is_categorical = not kind.is_ordered or column in categorical or column in data.source.categorical
-            default = None if isinstance(options.bins, Mapping) else _bins(column, kind, options.bins)
-            specs.append(ColumnSpec(column, kind, is_categorical, default, column in categorical or column in paired))
+            default = None if isinstance(options.bins, Mapping) else _bins(input_, options.bins)
+            specs.append(InputSpec(input_, is_categorical, default, column in categorical or column in paired))
     return specs, left_out
 
 
@@ -60,7 +62,8 @@ def _inputs(data: Labelled, names: Iterable[str], purpose: str) -> list[str]:
     return columns
 
 
-def _bins(column: str, kind: Kind, bins: Any) -> Intervals | int | None:
+def _bins(input_: Input, bins: Any) -> Intervals | int | None:
+    column, kind = input_.name, input_.kind
     if is_auto(bins):
         return None
     if isinstance(bins, str) or not isinstance(bins, Iterable):
@@ -69,42 +72,42 @@ def _bins(column: str, kind: Kind, bins: Any) -> Intervals | int | None:
     if not np.isfinite(cuts).all():
         example = "[30, 50]" if kind is Kind.NUMBER else '["2024-06-30"]'
         raise TableBayesError(f'the cuts for "{column}" are {bins!r}; give finite {kind}s, such as {example}')
-    return Intervals(column, kind, tuple((np.unique(cuts) + 0.0).tolist()))
+    return Intervals(input_, tuple((np.unique(cuts) + 0.0).tolist()))
 
 
-def _as_in(model: ModelState, data: Labelled, excluded: dict[str, str]) -> tuple[list[ColumnSpec], dict[str, str]]:
+def _as_in(model: ModelState, data: Labelled, excluded: dict[str, str]) -> tuple[list[InputSpec], dict[str, str]]:
     """The same columns, types and cuts as another model, so that the two can be merged."""
-    specs = [spec for spec in column_specs_of(model) if spec.column not in excluded]
-    planned = {data.source.find(spec.column) for spec in specs}
-    data.mend_slips({spec.column: spec.kind for spec in specs})
+    specs = [
+        replace(spec, input=Input.of(name, spec.input.kind, data.source.rules(data.source.find(name))))
+        for spec in input_specs_of(model)
+        if (name := spec.input.name) not in excluded
+    ]
+    planned = {data.source.find(spec.input.name) for spec in specs}
+    data.mend_slips({spec.input.name: spec.input.kind for spec in specs})
     reasons = {**model.left_out, **excluded}
     others = [name for name in data.inputs if name not in planned]
     return specs, {name: reasons.get(name, "not in the model whose cuts were reused") for name in others}
 
 
-def column_specs_of(model: ModelState) -> list[ColumnSpec]:
+def input_specs_of(model: ModelState) -> list[InputSpec]:
     """A model's columns in their first order, with its types and cuts."""
-    by_column = {feature.groups[0].column: feature.groups[0] for feature in model.features if not feature.is_pair}
-    columns = [by_column[name] for name in dict.fromkeys([*model.inputs, *by_column]) if name in by_column]
+    by_column = {feature.groups[0].name: feature.groups[0] for feature in model.features if not feature.is_pair}
+    columns = [by_column[name] for name in dict.fromkeys([*model.column_order, *by_column]) if name in by_column]
     cuts = [groups if isinstance(groups, Intervals) else None for groups in columns]
-    return [ColumnSpec(g.column, g.kind, cut is None, cut, is_named=True) for g, cut in zip(columns, cuts, strict=True)]
+    return [InputSpec(g.input, cut is None, cut, is_named=True) for g, cut in zip(columns, cuts, strict=True)]
 
 
-def recipe_for(data: Labelled, specs: Sequence[ColumnSpec], options: Options) -> Recipe:
+def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options) -> Recipe:
     named = options.named_pairs
     pairs = None if named is None else tuple((data.source.find(a), data.source.find(b)) for a, b in named)
     if alone := [first for first, second in pairs or () if first == second]:
         raise TableBayesError(f'"{alone[0]}" is paired with itself; give two different columns')
-    reading = data.source.options
     recipe = Recipe(
         weight=data.weight_name,
         smoothing=None if options.smoothing is None else float(options.smoothing),
         pairs=pairs,
-        given_cuts=tuple(spec.column for spec in specs if isinstance(spec.bins, Intervals)),
-        equal_groups={p.column: p.bins for p in specs if isinstance(p.bins, int) and not p.is_categorical},
-        missing=None if reading.missing is None else tuple(reading.missing),
-        letter_case=reading.letter_case,
-        date_format=reading.date_format if str(reading.date_format).startswith("%y") else None,
+        given_cuts=tuple(spec.input.name for spec in specs if isinstance(spec.bins, Intervals)),
+        equal_groups={p.input.name: p.bins for p in specs if isinstance(p.bins, int) and not p.is_categorical},
     )
     if isinstance(options.bins, ModelState):  # its cuts may have been learned from these very rows
         return replace(recipe, given_cuts=options.bins.recipe.given_cuts, equal_groups=options.bins.recipe.equal_groups)

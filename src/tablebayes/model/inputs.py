@@ -1,0 +1,106 @@
+"""What a model reads: columns with their rules of reading, and the inputs that are made of them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any, Self, TypeVar
+
+from tablebayes.base.errors import TableBayesError
+from tablebayes.base.kinds import Kind, Value, from_text, text_of, to_number
+from tablebayes.base.reading_rules import NO_RULES, ReadingRules
+from tablebayes.model.formula import Arithmetic, Formula
+from tablebayes.model.transforms import TRANSFORMS, Transform
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    rules: ReadingRules = NO_RULES
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        """The numbers or dates that the user named as missing, on the scale of cuts."""
+        numbers = []
+        for text in self.rules.missing or () if self.kind.is_ordered else ():
+            with suppress(ValueError, TypeError):  # a word, which no typed column holds
+                numbers.append(to_number(from_text(text, self.kind), self.kind))
+        return [number for number in numbers if number == number]
+
+
+@dataclass(frozen=True)
+class Input:
+    """What a feature puts into groups: a column as it is, or a number that a transform derives from columns."""
+
+    columns: tuple[Column, ...]
+    transform: Transform | None = None
+
+    @classmethod
+    def of(cls, name: str, kind: Kind, rules: ReadingRules = NO_RULES) -> Self:
+        return cls((Column(name, kind, rules),))
+
+    @cached_property
+    def name(self) -> str:
+        names = [column.name for column in self.columns]
+        return self.transform.name.format(*names) if self.transform else names[0]
+
+    @cached_property
+    def kind(self) -> Kind:
+        return Kind.NUMBER if self.transform else self.columns[0].kind
+
+    @property
+    def is_computed(self) -> bool:
+        """Whether its formula does more than read a column."""
+        return self.formula.operation != "column"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its name and kind say all there is to say."""
+        return self == Input.of(self.name, self.kind)
+
+    @cached_property
+    def formula(self) -> Formula:
+        values = [
+            reduce(Formula.missing_if, column.missing_numbers, Formula.column(position))
+            for position, column in enumerate(self.columns)
+        ]
+        return self.transform.formula(values, [c.kind for c in self.columns]) if self.transform else values[0]
+
+    def compute(self, arithmetic: Arithmetic[T], read: Callable[[Column], T]) -> T:
+        """Return the input's value in a target's terms, given how that target reads a column."""
+        try:
+            return arithmetic.translate(self.formula, [read(column) for column in self.columns])
+        except NotImplementedError:
+            raise TableBayesError(
+                f'{arithmetic.target} cannot compute the feature "{self.name}"; fit again and exclude it by that name'
+            ) from None
+
+    def label(self, value: Value) -> str:
+        """Write one of its values for a reader."""
+        return self.transform.label(to_number(value, self.kind)) if self.transform else text_of(value)
+
+    def to_document(self) -> dict[str, Any]:
+        columns = [{"name": c.name, "type": c.kind, **rules_to_document(c.rules)} for c in self.columns]
+        return {"transform": self.transform.key, "columns": columns} if self.transform else columns[0]
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> Self:
+        """Raises ValueError, TypeError or LookupError if the document is not one that `to_document` gives."""
+        transform = TRANSFORMS[document["transform"]] if "transform" in document else None
+        entries = document["columns"] if transform else [document]
+        columns = tuple(Column(str(e["name"]), Kind(e["type"]), rules_from_document(e)) for e in entries)
+        if transform and not all(c.kind in kinds for c, kinds in zip(columns, transform.takes, strict=True)):
+            raise ValueError(f'"{transform.key}" does not take columns of these types')
+        return cls(columns, transform)
+
+
+def rules_to_document(rules: ReadingRules) -> dict[str, Any]:
+    return {name: rule for name, rule in vars(rules).items() if rule != getattr(NO_RULES, name)}
+
+
+def rules_from_document(document: dict[str, Any]) -> ReadingRules:
+    given = {name: document[name] for name in vars(NO_RULES) if document.get(name) is not None}
+    return ReadingRules(**{k: tuple(map(str, v)) if k == "missing" else str(v) for k, v in given.items()})  # type: ignore[arg-type]

@@ -1,0 +1,93 @@
+"""The ways to derive a number from columns. docs/development.md shows how to add one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tablebayes.base.kinds import Kind, text_of
+from tablebayes.model.formula import Formula
+
+DAY, HOUR = 86_400, 3_600  # seconds
+DATES = frozenset({Kind.DATE, Kind.TIMESTAMP})
+
+
+@dataclass(frozen=True)
+class Transform(ABC):
+    key: ClassVar[str]  # its name in a model's file and tables
+    name: ClassVar[str]  # of the feature, with {} for each column
+    takes: ClassVar[tuple[frozenset[Kind], ...]]  # the kinds that each column may have
+
+    @abstractmethod
+    def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
+        """Return the derived number, given the values of the columns and their kinds."""
+
+    def label(self, number: float) -> str:
+        """Write a derived number for a reader."""
+        return text_of(number)
+
+
+class TimeOfDay(Transform):
+    """Hours since midnight."""
+
+    key, name, takes = "time of day", "{}: time of day", (frozenset({Kind.TIMESTAMP}),)
+
+    def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
+        return values[0] % DAY // 1 / HOUR
+
+    def label(self, number: float) -> str:
+        # Whole seconds, rounded down as the values are, so that the label holds what the cut holds.
+        minutes, seconds = divmod(int(number * HOUR + 1e-6), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
+
+
+class Weekday(Transform):
+    """1 is Monday and 7 is Sunday."""
+
+    key, name, takes = "weekday", "{}: weekday", (DATES,)
+    NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+    def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
+        return (_whole_days(values[0], kinds[0]) + 3) % 7 + 1  # 1970 began on a Thursday
+
+    def label(self, number: float) -> str:
+        return _named(number, self.NAMES)
+
+
+class Month(Transform):
+    """1 is January and 12 is December."""
+
+    key, name, takes = "month", "{}: month", (DATES,)
+    NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+    def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
+        # Counted from 1 March of the year 0, a leap day is the last of its year. 400 years have 146,097 days,
+        # four years 1,461, and five months 153.
+        day = _whole_days(values[0], kinds[0]) + 719_468
+        day_of_century = (day * 4 + 3) % 146_097 // 4
+        day_of_year = (day_of_century * 4 + 3) % 1_461 // 4
+        return ((day_of_year * 5 + 2) // 153 + 2) % 12 + 1
+
+    def label(self, number: float) -> str:
+        return _named(number, self.NAMES)
+
+
+class DaysBetween(Transform):
+    """From the first column to the second."""
+
+    key, name, takes = "days between", "days from {} to {}", (DATES, DATES)
+
+    def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
+        start, end = (value * DAY if kind is Kind.DATE else value for value, kind in zip(values, kinds, strict=True))
+        return (end - start) / DAY
+
+
+TRANSFORMS: dict[str, Transform] = {each.key: each for each in (TimeOfDay(), Weekday(), Month(), DaysBetween())}
+
+
+def _whole_days(value: Formula, kind: Kind) -> Formula:
+    return value if kind is Kind.DATE else value // DAY
+
+
+def _named(number: float, names: Sequence[str]) -> str:
+    return names[int(number) - 1] if number in range(1, len(names) + 1) else text_of(number)

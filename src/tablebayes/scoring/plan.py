@@ -1,0 +1,107 @@
+"""The scoring plan: a model's inputs, the ordered rules that take each value to a slot, and each slot's points.
+
+The kernels, `predict_row`, the report's form and every export translate this plan, and add no rule of their own.
+"""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tablebayes.base.arrays import Floats
+from tablebayes.base.folding import by_folded, fold
+from tablebayes.base.kinds import Kind, Value
+from tablebayes.base.missing import MISSING
+from tablebayes.model.feature import Feature
+from tablebayes.model.groups import Groups, Intervals
+from tablebayes.model.state import ModelState
+
+USUAL_WORDS = ("", *sorted(MISSING))  # missing among texts, unless they are categories of the model
+
+
+class Cuts(NamedTuple):
+    """A number's slot is the number of cuts below it."""
+
+    cuts: tuple[float, ...]
+
+
+class Exact(NamedTuple):
+    """A value that equals a key has that key's slot."""
+
+    slots: Mapping[Value, int]
+
+
+class Folded(NamedTuple):
+    """A text whose folded form equals a key has that key's slot."""
+
+    slots: Mapping[str, int]
+
+
+class MissingWords(NamedTuple):
+    """A text that is one of these words, but for padding, is missing."""
+
+    words: tuple[str, ...]
+
+
+Rule = Cuts | Exact | Folded | MissingWords
+
+
+class Matcher:
+    """Takes an input's values to slots. Null and NaN are missing. Else the first rule that matches decides.
+
+    A value that no rule matches is unseen.
+    """
+
+    def __init__(self, groups: Groups) -> None:
+        self.groups, self.input = groups, groups.input
+        self.missing_slot, self.unseen_slot, self.slots = groups.missing_slot, groups.unseen_slot, groups.slots
+        self._named = tuple(filter(None, self.input.columns[0].rules.missing or ()))
+        self.first: Cuts | Exact = Cuts(groups.cuts) if isinstance(groups, Intervals) else Exact(groups.slot_of)
+        if self._named and isinstance(self.first, Exact) and self.input.kind is Kind.TEXT:
+            self.first = Exact({t: slot for t, slot in self.first.slots.items() if str(t).strip() not in self._named})
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """Made on demand, as folding every category is slow and most values match the first rule."""
+        if isinstance(self.first, Cuts) or self.input.kind is not Kind.TEXT:
+            return [self.first]
+        folded = Folded({key: self.first.slots[text] for key, text in by_folded(self.first.slots).items()})
+        rules: list[Rule] = [self.first, MissingWords(self._named), folded, MissingWords(USUAL_WORDS)]
+        return [rule for rule in rules if rule[0]]
+
+    def slot(self, value: Any) -> int:
+        """Apply the rules to one value of the input's kind. An interval takes it on the scale of the cuts."""
+        if value is None or value != value:
+            return self.missing_slot
+        if type(first := self.first) is Cuts:
+            return bisect_left(first.cuts, value)
+        if value in first[0]:
+            return first[0][value]
+        for rule in self.rules:
+            if isinstance(rule, MissingWords) and value.strip() in rule.words:
+                return self.missing_slot
+            if isinstance(rule, Folded) and (key := fold(value)) in rule.slots:
+                return rule.slots[key]
+        return self.unseen_slot
+
+
+class Term(NamedTuple):
+    """One feature's part of the sum. A pair's slot is the first slot × the second matcher's slots + the second."""
+
+    feature: Feature
+    matchers: tuple[Matcher, ...]
+    points: Floats  # slots × classes
+
+
+class ScoringPlan:
+    """ln G of a class is its `class_points` plus, for each term, the points of the row's slot."""
+
+    def __init__(self, model: ModelState) -> None:
+        self.model, self.classes, self.class_points = model, model.classes, model.class_points
+        # Pairs often share a grouping, which then needs matching only once.
+        matchers = {groups: Matcher(groups) for feature in model.scored for groups in feature.groups}
+        self.matchers = list(matchers.values())
+        self.terms = [
+            Term(feature, tuple(matchers[groups] for groups in feature.groups), feature.by_slot(feature.points))
+            for feature in model.scored
+        ]
