@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from editing.awkward import CHOICES, awkward_model, awkward_rows
 from support.engines import require
+from support.random_models import every_transform, random_rows, with_named_missing
 
 import tablebayes as tb
 from tablebayes.model.file import to_json
@@ -69,6 +70,23 @@ def test_the_score_sheet_agrees_with_the_library(resave, tmp_path):
     predictions, probabilities = scored(resave, tmp_path / "model.xlsx", rows.to_dicts())
     np.testing.assert_allclose(probabilities, model.predict_proba(rows), atol=1e-10)
     assert predictions == model.predict(rows).tolist()
+
+
+@pytest.mark.parametrize("make", [every_transform, with_named_missing])
+def test_the_score_sheet_computes_every_input(resave, tmp_path, make):
+    model = tb.Model(make())
+    model.to_excel(tmp_path / "model.xlsx")
+    # A spreadsheet keeps milliseconds, and has no infinities, no numbers below 1e-300 and no days before March 1900.
+    rows = random_rows(model.state, 0).drop("id").with_columns(pl.col(pl.Datetime).dt.truncate("1ms"))
+    numbers, dates = pl.selectors.float(), pl.selectors.temporal()
+    rows = rows.with_columns(
+        pl.when(numbers.is_finite()).then(numbers.round(9)), pl.when(dates.dt.year() > 1900).then(dates)
+    )
+    rows = rows.filter(pl.all_horizontal(True, ~pl.col(pl.String).str.contains("[\t\n\u3000]").fill_null(False))).head(
+        25
+    )
+    _, probabilities = scored(resave, tmp_path / "model.xlsx", rows.to_dicts())
+    np.testing.assert_allclose(probabilities, model.predict_proba(rows), atol=1e-10)
 
 
 @pytest.mark.filterwarnings("ignore::tablebayes.TableBayesWarning")

@@ -1,7 +1,6 @@
 """Seeded random models, built without fitting, and rows that probe every edge of their groups."""
 
 import math
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import cycle, product
 
@@ -179,7 +178,7 @@ def every_transform():
 def with_named_missing():
     """Spellings that the user named as missing, in each kind of column that can have them."""
     rng = np.random.default_rng(0)
-    rules = ReadingRules(missing=("-999", "unknown", "n.k. (?)", "1900-01-01"))
+    rules = ReadingRules(missing=("-999", "unknown", "n.k. (?)", "1930-01-01"))
     day = Column("day", Kind.DATE, rules)
     sides = [
         Intervals(Input.of("size", Kind.NUMBER, rules), (-5.0, 5.0), missing=True),
@@ -190,7 +189,7 @@ def with_named_missing():
         Intervals(Input((day,), TRANSFORMS["weekday"]), (1.0, 5.0), missing=True),
     ]
     features = [feature_of(groups, rng.integers(5, 60, (len(groups), 2))) for groups in sides]
-    return replace(model_of(features), target_rules=rules)
+    return model_of(features)
 
 
 def _probes(groups):

@@ -107,10 +107,9 @@ class ModelState:
 
     @cached_property
     def reading(self) -> dict[str, ReadingRules]:
-        """The rules that new data is read by, for the target and for each column."""
-        return {self.target or "": self.target_rules} | {
-            column.name: column.rules for column in columns_of(self.features)
-        }
+        """The rules that new data is read by, for the target and the columns that have any."""
+        rules = {self.target or "": self.target_rules} | {c.name: c.rules for c in columns_of(self.features)}
+        return {name: own for name, own in rules.items() if own != NO_RULES}
 
     @property
     def unused(self) -> dict[str, str]:
