@@ -1,1 +1,1 @@
-"""The two tables out of a model and back into one: as frames, as CSV and as a workbook."""
+"""Building a model from its class table and feature table, and writing those tables as CSV."""

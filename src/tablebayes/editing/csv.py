@@ -10,7 +10,7 @@ import polars as pl
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.base.kinds import Kind, Value, text_of
-from tablebayes.editing.escaping import list_cell, protected
+from tablebayes.editing.escaping import list_cell, quote_if_needed
 from tablebayes.editing.tables import model_from_tables
 from tablebayes.io.write import write_table
 from tablebayes.model import tables
@@ -26,14 +26,14 @@ LISTS = ("values", "values_2")
 def write_csv_tables(model: ModelState, path: PathLike) -> list[Path]:
     """For tables.csv, write tables-classes.csv and tables-features.csv."""
     classes = tables.class_table(model).with_columns(type=pl.lit(model.class_kind.value))
-    features = tables.long_table(model, model.shown or [_no_evidence(len(model.classes))])
+    features = tables.long_table(model, model.shown or [_placeholder_feature(len(model.classes))])
     if not any(feature.is_pair for feature in model.shown):
         features = features.drop(tables.SECOND_DEFINITION.names(), strict=False)
     given = Path(path)
     paths = [given.with_stem(f"{given.stem}-{name}") for name in ("classes", "features")]
     with replacing(paths[0]) as draft:  # the old class table stays until the feature table is written too
         for table, own in ((classes, draft), (features, paths[1])):
-            write_table([pl.DataFrame([_spelt(column) for column in table])], own)
+            write_table([pl.DataFrame([_escaped_column(column) for column in table])], own)
     return paths
 
 
@@ -60,19 +60,19 @@ def read_csv_tables(folder: Path) -> ModelState:
     return model_from_tables(*pairs[0])
 
 
-def _no_evidence(classes: int) -> Feature:
-    """A feature of one group, which says nothing. It stands in for none, as a file without rows is not read."""
+def _placeholder_feature(classes: int) -> Feature:
+    """Return a feature that moves no score, for a model with none: a CSV file without rows cannot be read."""
     return Feature("(none)", (Intervals(Input.of("(none)", Kind.NUMBER), ()),), np.ones((1, classes)), np.ones(1))
 
 
-def _spelt(column: pl.Series) -> pl.Series:
-    spellers: dict[str, Callable[[Any], str]] = {"class": _class_cell}
-    spell = (spellers | dict.fromkeys(TEXTS, protected) | dict.fromkeys(LISTS, list_cell)).get(column.name)
-    if spell is None:
+def _escaped_column(column: pl.Series) -> pl.Series:
+    escapers: dict[str, Callable[[Any], str]] = {"class": _class_cell}
+    escape = (escapers | dict.fromkeys(TEXTS, quote_if_needed) | dict.fromkeys(LISTS, list_cell)).get(column.name)
+    if escape is None:
         return column
-    return pl.Series(column.name, [None if cell is None else spell(cell) for cell in column.to_list()], pl.String)
+    return pl.Series(column.name, [None if cell is None else escape(cell) for cell in column.to_list()], pl.String)
 
 
 def _class_cell(label: Value) -> str:
-    """The class 2.0 keeps its point, so that it does not come back as the integer 2."""
-    return protected(repr(label) if isinstance(label, float) else text_of(label))
+    """Write a class as text. 2.0 keeps its point, so that it does not come back as the integer 2."""
+    return quote_if_needed(repr(label) if isinstance(label, float) else text_of(label))

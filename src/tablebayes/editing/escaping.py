@@ -1,4 +1,4 @@
-"""How the tables' text and lists are spelt in a file's cells, so that they come back exactly."""
+"""Escaping text and lists in the cells of a file, so that they are read back exactly."""
 
 import json
 from collections.abc import Iterable
@@ -8,13 +8,13 @@ from tablebayes.base.kinds import Value, text_of
 from tablebayes.base.missing import MISSING
 
 
-def protected(text: str) -> str:
-    """The text, in JSON's quotes if a reader might strip it or take it for missing."""
+def quote_if_needed(text: str) -> str:
+    """Return the text, as a JSON string if a reader might strip it or take it for missing."""
     is_safe = text == text.strip() and text.isprintable() and not text.startswith('"') and text not in MISSING
     return text if text and is_safe else json.dumps(text, ensure_ascii=False)
 
 
-def unprotected(cell: str) -> str:
+def unquote(cell: str) -> str:
     if cell.startswith('"'):
         with suppress(ValueError):
             return str(json.loads(cell))
@@ -22,10 +22,10 @@ def unprotected(cell: str) -> str:
 
 
 def list_cell(values: Iterable[Value]) -> str:
-    """A JSON list, which also keeps a spreadsheet from turning 007 into 7."""
+    """Write the values as a JSON list of texts, which also keeps a spreadsheet from turning 007 into 7."""
     return json.dumps([text_of(value) for value in values], ensure_ascii=False)
 
 
-def listed(cell: str) -> list[str]:
-    """The inverse of `list_cell`. Any other text is one value. Raises ValueError for a broken list."""
+def parse_list_cell(cell: str) -> list[str]:
+    """Read what `list_cell` wrote, and any other text as one value. Raises ValueError for a broken list."""
     return [text_of(value) for value in json.loads(cell)] if cell.startswith("[") else [cell]

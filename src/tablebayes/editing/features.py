@@ -12,25 +12,25 @@ import numpy as np
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Value, text_of
-from tablebayes.editing.definitions import FIRST, SECOND, Columns, agrees, defined_side
-from tablebayes.editing.labels import Side, labelled_side
-from tablebayes.editing.rows import LARGEST_FACTOR, TableRow, agreed
+from tablebayes.editing.definitions import FIRST, SECOND, DefinitionColumns, label_matches, side_from_definitions
+from tablebayes.editing.labels import Side, side_from_labels
+from tablebayes.editing.rows import LARGEST_FACTOR, TableRow, common_value
 from tablebayes.model.classes import find_class
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import MISSING_LABEL, Intervals
 from tablebayes.model.inputs import Input
 
-MOST_ROUNDING = 0.04  # eight eighths, each typed as 0.13
+LARGEST_ROUNDING = 0.04  # eight eighths, each typed as 0.13
 
 
-class Stated(NamedTuple):
+class ParsedFeature(NamedTuple):
     feature: Feature
     groups: list[int]  # of each row, as a position in the feature's labels
     points: Floats  # of each row
 
 
-def feature_from(rows: Sequence[TableRow], classes: Sequence[Value], class_probability: Floats) -> Stated:
-    """A group that a class has no row for has probability 0 there."""
+def feature_from_rows(rows: Sequence[TableRow], classes: Sequence[Value], class_probability: Floats) -> ParsedFeature:
+    """Build a feature from its rows. Where a class has no row for a group, the probability is 0."""
     name = text_of(rows[0]["feature"])
     sides = _sides(name, rows)
     shape = (*(len(side.groups) for side in sides), len(classes))
@@ -58,43 +58,43 @@ def feature_from(rows: Sequence[TableRow], classes: Sequence[Value], class_proba
         tuple(side.groups for side in sides),
         probability,
         share=probability @ class_probability if shares is None else shares.max(axis=-1),
-        weight=weight_in(rows),
+        weight=read_weight(rows),
         counts=table("count", math.inf),
     )
     groups = (cells // len(classes)).tolist()
     _check_labels(feature, sides, rows, groups)
-    return Stated(_named(feature, rows, groups), groups, feature.points.take(cells))
+    return ParsedFeature(_with_typed_labels(feature, rows, groups), groups, feature.points.take(cells))
 
 
-def weight_in(rows: Sequence[TableRow]) -> float:
-    weight = agreed(rows, "weight", lambda row, column: row.number(column, most=LARGEST_FACTOR))
+def read_weight(rows: Sequence[TableRow]) -> float:
+    weight = common_value(rows, "weight", lambda row, column: row.number(column, most=LARGEST_FACTOR))
     return 1.0 if weight is None else weight
 
 
-def probability_in(row: TableRow) -> float:
+def read_probability(row: TableRow) -> float:
     row.required("probability")
     return row.number("probability", most=1) or 0.0
 
 
 def check_sum(rows: Sequence[TableRow], what: str) -> None:
-    """Probabilities are used as typed, so they must sum to 1 but for what rounding them explains."""
-    numbers = [probability_in(row) for row in rows]
+    """Refuse probabilities whose sum is further from 1 than rounding explains, since they are used as typed."""
+    numbers = [read_probability(row) for row in rows]
     decimals = (-int(Decimal(f"{number:.12g}").as_tuple().exponent) for number in numbers if 0 < number < 1)
     # 0.5 is taken as 0.50. The workbook shows four decimals, so a sum that looks right there is right.
     rounding = sum(0.5 * 10.0 ** -min(max(places, 2), 4) for places in decimals)
     total = math.fsum(numbers)
-    if abs(total - 1) > min(rounding, MOST_ROUNDING) + 1e-9:
+    if abs(total - 1) > min(rounding, LARGEST_ROUNDING) + 1e-9:
         blamed = next((row for row in rows if "probability" in row.edited), rows[0])
         raise blamed.refusal("probability", f"{what} sum to {total:.6g}; make them sum to 1")
 
 
 def _sides(name: str, rows: Sequence[TableRow]) -> list[Side]:
-    columns = [agreed(rows, names.column, TableRow.text) for names in (FIRST, SECOND)]
+    columns = [common_value(rows, names.column, TableRow.text) for names in (FIRST, SECOND)]
     parts = name.split(" × ")
     if columns == [None, None] and len(parts) == 2 and all(" & " in (row.text("group") or "") for row in rows):
         columns = [*parts]
     first, second = columns
-    if second is None and SECOND.define(rows):
+    if second is None and SECOND.are_filled(rows):
         raise rows[0].refusal(SECOND.column, "it is empty; name the pair's second column")
     if second is None:
         return [
@@ -103,24 +103,24 @@ def _sides(name: str, rows: Sequence[TableRow]) -> list[Side]:
     if first is None or first == second:
         raise rows[0].refusal(FIRST.column, "a pair needs two different columns; name them")
     return [
-        _with_input(_side(first, FIRST, rows, lambda row: _halves(row)[0]), "input", rows),
-        _with_input(_side(second, SECOND, rows, lambda row: _halves(row)[1]), "input_2", rows),
+        _with_input(_side(first, FIRST, rows, lambda row: _split_pair_label(row)[0]), "input", rows),
+        _with_input(_side(second, SECOND, rows, lambda row: _split_pair_label(row)[1]), "input_2", rows),
     ]
 
 
-def _side(column: str, names: Columns, rows: Sequence[TableRow], label_of: Callable[[TableRow], str]) -> Side:
-    kind = agreed(rows, names.type, TableRow.kind)
+def _side(column: str, names: DefinitionColumns, rows: Sequence[TableRow], label_of: Callable[[TableRow], str]) -> Side:
+    kind = common_value(rows, names.type, TableRow.kind)
     # The one interval that takes every number has no low and no high.
     is_uncut = kind and kind.is_ordered and all(names.low in r.cells and r[names.missing] is not None for r in rows)
-    if is_uncut or names.define(rows):
-        return defined_side(column, kind, names, rows)
+    if is_uncut or names.are_filled(rows):
+        return side_from_definitions(column, kind, names, rows)
     labels = [MISSING_LABEL if row.flag(names.missing) else label_of(row) for row in rows]
-    return labelled_side(column, kind, labels, rows)
+    return side_from_labels(column, kind, labels, rows)
 
 
 def _with_input(side: Side, cell: str, rows: Sequence[TableRow]) -> Side:
     """Give the groups the input that the rows define in `cell`, where that is more than a plain column."""
-    if (text := agreed(rows, cell, TableRow.text)) is None:
+    if (text := common_value(rows, cell, TableRow.text)) is None:
         return side
     try:
         input_ = Input.from_document(json.loads(text))
@@ -133,7 +133,7 @@ def _with_input(side: Side, cell: str, rows: Sequence[TableRow]) -> Side:
     return side._replace(groups=replace(side.groups, input=input_))
 
 
-def _halves(row: TableRow) -> list[str]:
+def _split_pair_label(row: TableRow) -> list[str]:
     halves = text_of(row.required("group")).split(" & ")
     if len(halves) != 2:
         raise row.refusal("group", 'a pair\'s group has two parts; write it as "red & <= 30"')
@@ -161,28 +161,28 @@ def _check_once_each(rows: Sequence[TableRow], cells: Sequence[int]) -> None:
 
 
 def _check_labels(feature: Feature, sides: Sequence[Side], rows: Sequence[TableRow], groups: Sequence[int]) -> None:
-    """Where a label and a definition differ, nothing says which of them was meant."""
-    defined = [names.define(rows) for names in (FIRST, SECOND)]
+    """Refuse a label that contradicts its row's definition, since either could be the one that was meant."""
+    defined = [names.are_filled(rows) for names in (FIRST, SECOND)]
     for at, (row, group) in enumerate(zip(rows, groups, strict=True)):
         label = row.text("group")
         if label is None or label == feature.labels[group] or not any(defined):
             continue
         parts = label.split(" & ") if feature.is_pair else [label]
         if len(parts) != len(sides) or not all(
-            not is_defined or agrees(part, side.groups, side.groups.definitions[side.slots[at]])
+            not is_defined or label_matches(part, side.groups, side.groups.definitions[side.slots[at]])
             for part, side, is_defined in zip(parts, sides, defined, strict=False)
         ):
             raise label_refusal(row, feature.labels[group])
 
 
-def _named(feature: Feature, rows: Sequence[TableRow], groups: Sequence[int]) -> Feature:
-    """Intervals keep the labels that were typed, since the data may hold those words in place of numbers."""
+def _with_typed_labels(feature: Feature, rows: Sequence[TableRow], groups: Sequence[int]) -> Feature:
+    """Name the intervals by their typed labels, since the data may hold those words in place of numbers."""
     side = feature.groups[0]
     if feature.is_pair or not isinstance(side, Intervals):
         return feature
-    typed = {group: row.text("group") for row, group in zip(rows, groups, strict=True)}
-    names = tuple(typed.get(slot) or side.labels[slot] for slot in range(side.missing_slot))
-    if FIRST.define(rows) and list(names) == side.labels[: len(names)]:
+    labels = {group: row.text("group") for row, group in zip(rows, groups, strict=True)}
+    names = tuple(labels.get(slot) or side.labels[slot] for slot in range(side.missing_slot))
+    if FIRST.are_filled(rows) and list(names) == side.labels[: len(names)]:
         return feature
     return replace(feature, groups=(replace(side, names=names),))
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Kind, Value
-from tablebayes.editing.ranges import LabelRange, cut_between, range_in
+from tablebayes.editing.ranges import LabelRange, cut_between, parse_range
 from tablebayes.editing.rows import TableRow
-from tablebayes.editing.values import kind_of_texts, value_in
+from tablebayes.editing.values import infer_kind, parse_value
 from tablebayes.model.groups import MISSING_LABEL, Categories, Groups, Intervals
 from tablebayes.model.inputs import Input
 
@@ -23,12 +23,12 @@ class Side(NamedTuple):
     slots: list[int]  # of each of the feature's rows
 
 
-def labelled_side(column: str, kind: Kind | None, labels: Sequence[str], rows: Sequence[TableRow]) -> Side:
-    labels = _spelt_alike(labels, rows)
+def side_from_labels(column: str, kind: Kind | None, labels: Sequence[str], rows: Sequence[TableRow]) -> Side:
+    labels = _unify_spellings(labels, rows)
     first_rows = dict(reversed(list(zip(labels, rows, strict=True))))
     ordinary = {label: first_rows[label] for label in labels if fold(label) != MISSING_LABEL}
     missing = len(ordinary) < len(first_rows)
-    ranges = {label: found for label in ordinary if (found := range_in(_spelt_out(label), kind))}
+    ranges = {label: found for label in ordinary if (found := parse_range(_expand_any(label), kind))}
     groups: Groups
     if len(ranges) == len(ordinary) and not all(r.is_point for r in ranges.values()) and (not kind or kind.is_ordered):
         kind = kind or max(found.kind for found in ranges.values())  # a timestamp among dates makes them all so
@@ -36,37 +36,41 @@ def labelled_side(column: str, kind: Kind | None, labels: Sequence[str], rows: S
         groups = Intervals(Input.of(column, kind), cuts, missing=missing)
     else:
         texts = {label: _members(label, row) for label, row in ordinary.items()}
-        kind = kind or kind_of_texts([text for own in texts.values() for text in own])
-        members = {label: typed(texts[label], kind, row, "group") for label, row in ordinary.items()}
-        groups = categories(column, kind, {members[label]: row for label, row in ordinary.items()}, missing, "group")
+        kind = kind or infer_kind([text for own in texts.values() for text in own])
+        members = {label: parse_values(texts[label], kind, row, "group") for label, row in ordinary.items()}
+        groups = build_categories(
+            column, kind, {members[label]: row for label, row in ordinary.items()}, missing, "group"
+        )
         slots = {label: groups.slot_of[values[0]] for label, values in members.items()}
     return Side(groups, [slots.get(label, groups.missing_slot) for label in labels])
 
 
-def typed(texts: Sequence[str], kind: Kind, row: TableRow, cell: str) -> tuple[Value, ...]:
+def parse_values(texts: Sequence[str], kind: Kind, row: TableRow, cell: str) -> tuple[Value, ...]:
     values = []
     for text in texts:
         try:
-            values.append(value_in(text, kind))
+            values.append(parse_value(text, kind))
         except ValueError:
             raise row.refusal(cell, f'"{text}" is not a {kind}; correct it, or change the type') from None
     return tuple(dict.fromkeys(values))
 
 
-def categories(
+def build_categories(
     column: str, kind: Kind, members: Mapping[tuple[Value, ...], TableRow], missing: bool, cell: str
 ) -> Categories:
-    """The groups in the order given, each with the row that states it."""
-    homes: dict[Value, TableRow] = {}
+    """Build the groups in the order given, refusing a value that is in two. `members` has each group's row."""
+    first_rows: dict[Value, TableRow] = {}
     for values, row in members.items():
         for value in values:
-            if homes.setdefault(value, row) is not row:
-                raise row.refusal(cell, f'"{value}" is also in the group of {homes[value].place(cell)}; keep it in one')
+            if first_rows.setdefault(value, row) is not row:
+                raise row.refusal(
+                    cell, f'"{value}" is also in the group of {first_rows[value].place(cell)}; keep it in one'
+                )
     return Categories(Input.of(column, kind), tuple(members), missing=missing)
 
 
-def _spelt_alike(labels: Sequence[str], rows: Sequence[TableRow]) -> list[str]:
-    """Sunny for one class and sunny for another are one group. They are two only if some class has both."""
+def _unify_spellings(labels: Sequence[str], rows: Sequence[TableRow]) -> list[str]:
+    """Give labels that differ only in letter case or padding one spelling, unless some class has both."""
     by_class: dict[tuple[str, Value], str] = {}
     apart = {
         fold(label)
@@ -77,7 +81,7 @@ def _spelt_alike(labels: Sequence[str], rows: Sequence[TableRow]) -> list[str]:
     return [label if fold(label) in apart else firsts.setdefault(fold(label), label) for label in labels]
 
 
-def _spelt_out(label: str) -> str:
+def _expand_any(label: str) -> str:
     return "(-inf, inf]" if label == "(any)" else label
 
 
@@ -89,10 +93,10 @@ def _members(label: str, row: TableRow) -> list[str]:
 
 
 def _cuts(rows: Mapping[str, TableRow], kind: Kind) -> tuple[tuple[float, ...], dict[str, int]]:
-    """The cuts, and each label's slot. The outer intervals become open-ended, as in every model."""
+    """Return the cuts, and each label's slot. The outer intervals become open-ended, as in every model."""
     ranges: dict[str, LabelRange] = {}
     for label, row in rows.items():
-        if (found := range_in(_spelt_out(label), kind)) is None:
+        if (found := parse_range(_expand_any(label), kind)) is None:
             raise row.refusal(
                 "group", f'"{label}" is not an interval of {kind}s, as others of its feature are; mend it'
             )

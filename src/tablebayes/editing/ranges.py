@@ -39,7 +39,7 @@ FORMS = [
 
 
 class LabelRange(NamedTuple):
-    """Its ends are on the scale of cuts, with the decimals that were typed. An open end is infinite."""
+    """The range in a label. Its ends are on the scale of cuts, with the typed decimals; an open end is infinite."""
 
     low: Decimal
     high: Decimal
@@ -52,8 +52,8 @@ class LabelRange(NamedTuple):
         return self.low == self.high
 
 
-def range_in(label: str, kind: Kind | None = None) -> LabelRange | None:
-    """The range that a label states, if it states one. A lone number or date is a range too."""
+def parse_range(label: str, kind: Kind | None = None) -> LabelRange | None:
+    """Return the range that a label states, or None. A lone number or date is a range too."""
     text = label.strip().lower().translate(SYMBOLS)
     for form, holds_low, holds_high in FORMS:
         if match := form.fullmatch(text):
@@ -61,7 +61,7 @@ def range_in(label: str, kind: Kind | None = None) -> LabelRange | None:
             dates = [end for end in ends.values() if ISO_DATE.match(end)]
             own = Kind.NUMBER if not dates else Kind.DATE if all(map(ISO_DATE.fullmatch, dates)) else Kind.TIMESTAMP
             try:
-                low, high = (_end(end, kind or own) for end in ends.values())
+                low, high = (_parse_end(end, kind or own) for end in ends.values())
             except ValueError:
                 return None
             return LabelRange(low, high, holds_low, holds_high, kind or own) if low <= high else None
@@ -69,7 +69,7 @@ def range_in(label: str, kind: Kind | None = None) -> LabelRange | None:
 
 
 def cut_between(below: LabelRange, above: LabelRange) -> float:
-    """Raises ValueError, with the cause, unless one range ends where the other starts."""
+    """Return the cut between two ranges. Raises ValueError, with the cause, unless they adjoin."""
     high, low = below.high, above.low
     if high > low or (high == low and below.holds_high and above.holds_low):
         raise ValueError("overlap")
@@ -90,7 +90,7 @@ def cut_between(below: LabelRange, above: LabelRange) -> float:
     return float(high.next_minus(JUST_BELOW)) if high else JUST_BELOW_ZERO
 
 
-def _end(text: str, kind: Kind) -> Decimal:
+def _parse_end(text: str, kind: Kind) -> Decimal:
     if "inf" in text or "∞" in text:
         return Decimal(-math.inf if text.startswith("-") else math.inf)
     if bool(ISO_DATE.match(text)) == (kind is Kind.NUMBER):

@@ -1,4 +1,4 @@
-"""A row of one of the two tables, whose cells may have been typed by hand and can name themselves in an error."""
+"""A row of the class table or the feature table: parsing its cells, and naming them in errors."""
 
 import math
 import re
@@ -42,7 +42,7 @@ class TableRow:
         if self[column] is None:
             return None
         try:
-            number = number_in(self[column])
+            number = parse_number(self[column])
         except (ValueError, TypeError, ArithmeticError):
             raise self.refusal(
                 column, f'"{self[column]}" is not a number; write one such as 0.25, 25% or 1/4'
@@ -65,32 +65,32 @@ class TableRow:
         return self.choice(column, {kind.value: kind for kind in Kind} | {"category": Kind.TEXT})
 
 
-def number_in(cell: Any) -> float:
-    """A number, or text such as 0.25, 0,25, 25% or 1/4."""
+def parse_number(cell: Any) -> float:
+    """Read a number, or text such as 0.25, 0,25, 25% or 1/4."""
     if isinstance(cell, bool):
         raise TypeError(cell)
     if not isinstance(cell, str):
         return float(cell)
     text = cell.strip()
     if text.endswith("%"):
-        return float(Fraction(repr(number_in(text[:-1]))) / 100)
+        return float(Fraction(repr(parse_number(text[:-1]))) / 100)
     if "/" in text:
         above, below = map(float, text.split("/"))
         return above / below
     return float(text.replace(",", ".") if DECIMAL_COMMA.fullmatch(text) else text)
 
 
-def agreed(rows: Sequence[TableRow], column: str, read: Callable[[TableRow, str], T | None]) -> T | None:
-    """What a column says of a whole feature. It may be said on one row, but not differently on two."""
-    said: dict[T, list[TableRow]] = {}
+def common_value(rows: Sequence[TableRow], column: str, read: Callable[[TableRow, str], T | None]) -> T | None:
+    """Return the one value that a feature's rows have in a column, or None if all are empty. Refuse two values."""
+    rows_by_value: dict[T, list[TableRow]] = {}
     for row in rows:
         if (value := read(row, column)) is not None:
-            said.setdefault(value, []).append(row)
-    if len(said) > 1:
-        odd, *_, usual = sorted(said.values(), key=len)
+            rows_by_value.setdefault(value, []).append(row)
+    if len(rows_by_value) > 1:
+        odd, *_, usual = sorted(rows_by_value.values(), key=len)
         raise odd[0].refusal(
             column,
             f'"{rows[0]["feature"]}" has the {column} {odd[0].text(column)} here but {usual[0].text(column)} in '
             f"{usual[0].place(column)}; give all {len(rows):,} of its rows the same {column}",
         )
-    return next(iter(said), None)
+    return next(iter(rows_by_value), None)

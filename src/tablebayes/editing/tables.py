@@ -13,16 +13,18 @@ from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Value, text_of
 from tablebayes.base.limits import MOST_CLASSES
 from tablebayes.editing.definitions import FIRST, SECOND
-from tablebayes.editing.features import check_sum, feature_from, probability_in
-from tablebayes.editing.labels import typed
-from tablebayes.editing.reading import is_text_file, rows_of
+from tablebayes.editing.features import check_sum, feature_from_rows, read_probability
+from tablebayes.editing.labels import parse_values
+from tablebayes.editing.reading import is_text_file, read_rows
 from tablebayes.editing.rows import LARGEST_FACTOR, TableRow
-from tablebayes.editing.values import kind_of_texts
+from tablebayes.editing.values import infer_kind
 from tablebayes.model.classes import sorted_classes
 from tablebayes.model.feature import Feature, columns_of
 from tablebayes.model.inputs import Column
 from tablebayes.model.state import Method, ModelState
 
+POINTS_TOLERANCE = 1e-4  # tables show points to four decimals
+# The required columns, then the optional ones.
 CLASS_COLUMNS = ("class", "probability"), ("count", "adjustment", "points", "type")
 FEATURE_COLUMNS = (
     ("feature", "class", "group", "probability"),
@@ -33,9 +35,9 @@ FEATURE_COLUMNS = (
 def model_from_tables(class_table: Any, feature_table: Any) -> ModelState:
     class_rows = _class_rows(class_table)
     classes, rows = tuple(class_rows), list(class_rows.values())
-    probability, adjustment = class_numbers(rows)
+    probability, adjustment = read_class_numbers(rows)
     by_feature = _feature_rows(feature_table)
-    stated = {name: feature_from(own, classes, probability) for name, own in by_feature.items()}
+    stated = {name: feature_from_rows(own, classes, probability) for name, own in by_feature.items()}
     features = tuple(own.feature for own in stated.values())
     _check_columns(features, by_feature)
     counts = [row.number("count") for row in rows]
@@ -58,11 +60,11 @@ def model_from_tables(class_table: Any, feature_table: Any) -> ModelState:
     return model
 
 
-def class_numbers(rows: Sequence[TableRow]) -> tuple[Floats, Floats]:
-    """The classes' probabilities and adjustments."""
+def read_class_numbers(rows: Sequence[TableRow]) -> tuple[Floats, Floats]:
+    """Return the classes' probabilities and adjustments."""
     check_sum(rows, "the probabilities of the classes")
     adjustments = [row.number("adjustment", -LARGEST_FACTOR, LARGEST_FACTOR) or 0.0 for row in rows]
-    return np.array([probability_in(row) for row in rows]), np.array(adjustments)
+    return np.array([read_probability(row) for row in rows]), np.array(adjustments)
 
 
 def method_of(features: Sequence[Feature], adjustment: Floats) -> Method:
@@ -71,18 +73,18 @@ def method_of(features: Sequence[Feature], adjustment: Floats) -> Method:
 
 
 def _class_rows(table: Any) -> dict[Value, TableRow]:
-    """Each class's row, in the classes' order."""
+    """Return each class's row, in sorted class order."""
     if isinstance(table, Mapping) and table and all(isinstance(cell, Real | str) for cell in table.values()):
         table = {"class": list(table), "probability": list(table.values())}
-    rows = rows_of(table, "class table", *CLASS_COLUMNS)
+    rows = read_rows(table, "class table", *CLASS_COLUMNS)
     if not 0 < len(rows) <= MOST_CLASSES:
         raise TableBayesError(f"the class table has {len(rows):,} rows; give one per class, {MOST_CLASSES:,} at most")
     labels = [row.required("class") for row in rows]
     kind = rows[0].kind("type")
     if kind is None and is_text_file(table):
-        kind = kind_of_texts(list(map(text_of, labels)))
+        kind = infer_kind(list(map(text_of, labels)))
     if kind is not None:
-        labels = [typed([str(row["class"])], kind, row, "class")[0] for row in rows]
+        labels = [parse_values([str(row["class"])], kind, row, "class")[0] for row in rows]
     found: dict[Value, TableRow] = {}
     for label, row in zip(labels, rows, strict=True):
         if found.setdefault(label, row) is not row:
@@ -91,10 +93,10 @@ def _class_rows(table: Any) -> dict[Value, TableRow]:
 
 
 def _feature_rows(table: Any) -> dict[str, list[TableRow]]:
-    """Each feature's rows. A name that stands for its column is matched as columns are, whatever its case."""
+    """Return each feature's rows. A feature that is named for its column is matched in any letter case."""
     spellings: dict[str, str] = {}
     found: dict[str, list[TableRow]] = {}
-    for row in rows_of(table, "feature table", *FEATURE_COLUMNS):
+    for row in read_rows(table, "feature table", *FEATURE_COLUMNS):
         name = text_of(row.required("feature"))
         found.setdefault(name if row["column"] else spellings.setdefault(fold(name), name), []).append(row)
     return found
@@ -113,6 +115,6 @@ def _check_columns(features: Sequence[Feature], rows: Mapping[str, Sequence[Tabl
 
 
 def _is_stale(rows: Sequence[TableRow], points: Floats) -> bool:
-    """Whether the rows state other points than these, beyond rounding."""
+    """Return whether the rows state other points than these, beyond rounding."""
     stated = np.array([row.number("points", -math.inf) for row in rows], np.float64)
-    return bool(np.any(np.abs(stated - points) > 1e-4))
+    return bool(np.any(np.abs(stated - points) > POINTS_TOLERANCE))

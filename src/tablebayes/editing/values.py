@@ -1,4 +1,4 @@
-"""Classes and categories that were written as text."""
+"""Parsing classes and categories that were written as text."""
 
 import re
 from collections.abc import Sequence
@@ -12,16 +12,16 @@ PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def value_in(text: str, kind: Kind) -> Value:
-    """Raises ValueError if the text is not of that kind."""
+def parse_value(text: str, kind: Kind) -> Value:
+    """Read the text as a value of that kind. Raises ValueError if it is not one."""
     value = text if kind is Kind.TEXT else from_text(text.strip().lower(), kind)
     if value != value or getattr(value, "tzinfo", None):
         raise ValueError(text)
     return value
 
 
-def kind_of_texts(texts: Sequence[str]) -> Kind:
-    """The kind that reads all the texts and keeps them apart."""
+def infer_kind(texts: Sequence[str]) -> Kind:
+    """Return the first kind that can read all the texts without merging any two."""
     for kind, shape in (
         (Kind.BOOLEAN, None),
         (Kind.NUMBER, PLAIN_NUMBER.fullmatch),
@@ -30,6 +30,6 @@ def kind_of_texts(texts: Sequence[str]) -> Kind:
     ):
         if texts and (shape is None or all(shape(text.strip()) for text in texts)):
             with suppress(ValueError):
-                if len({value_in(text, kind) for text in texts}) == len(set(map(fold, texts))):
+                if len({parse_value(text, kind) for text in texts}) == len(set(map(fold, texts))):
                     return kind
     return Kind.TEXT

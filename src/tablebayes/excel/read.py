@@ -9,9 +9,9 @@ from tablebayes.base.atomic import PathLike
 from tablebayes.base.errors import TableBayesError
 from tablebayes.editing.definitions import FIRST, SECOND
 from tablebayes.editing.escaping import list_cell
-from tablebayes.editing.features import feature_from, label_refusal, weight_in
+from tablebayes.editing.features import feature_from_rows, label_refusal, read_weight
 from tablebayes.editing.rows import TableRow
-from tablebayes.editing.tables import class_numbers, method_of
+from tablebayes.editing.tables import method_of, read_class_numbers
 from tablebayes.excel.changes import cell_name, find_edits
 from tablebayes.excel.grids import Formula, read_grids
 from tablebayes.excel.hidden_sheet import HIDDEN, read_hidden_sheet
@@ -68,7 +68,7 @@ def _apply_edits(model: ModelState, snapshot: Snapshot, edits: Edits) -> ModelSt
     learned = _learned_numbers(model)
     if _is_edited(snapshot.classes, edits):
         rows = _table_rows(snapshot.classes, tables.class_table(model).to_dicts(), edits)
-        probability, adjustment = class_numbers(rows)
+        probability, adjustment = read_class_numbers(rows)
         is_prior = any("probability" in row.edited for row in rows)
         model = replace(model, priors=probability if is_prior else model.priors, adjustment=adjustment)
     areas = {name: area for name, area in snapshot.features.items() if _is_edited(area, edits)}
@@ -96,8 +96,8 @@ def _edit_feature(model: ModelState, before: Feature, area: TableArea, edits: Ed
     for row in rows:
         _check_fits_formulas(row)
     if all(set(row.edited) <= {"weight"} for row in rows):
-        return replace(before, weight=weight_in(rows))
-    after, groups, _ = feature_from(rows, model.classes, model.class_probability)
+        return replace(before, weight=read_weight(rows))
+    after, groups, _ = feature_from_rows(rows, model.classes, model.class_probability)
     if after.groups == before.groups:
         after = replace(after, groups=before.groups)
     else:  # the rows were counted under other cuts
