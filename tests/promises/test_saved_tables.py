@@ -51,6 +51,19 @@ def test_a_model_reads_data_by_the_rules_that_it_was_fitted_with():
     np.testing.assert_allclose(found, then.to_numpy(), rtol=1e-9)
 
 
+def test_an_edited_feature_keeps_its_reading_rules(tmp_path):
+    model, rows = tb.load(SAVED / "version_1_reading_rules.json"), SAVED / "version_1_reading_rules.csv"
+    model.to_excel(tmp_path / "model.xlsx")
+
+    def nudge_probabilities(book):
+        for (cell,) in book["Features"].iter_rows(min_row=2, min_col=5, max_col=5):
+            cell.value += 1e-12
+
+    edited = tb.load(changed(tmp_path / "model.xlsx", nudge_probabilities, tmp_path))
+    assert to_json(edited.state) != to_json(model.state)
+    np.testing.assert_allclose(edited.predict_proba(rows), model.predict_proba(rows), atol=1e-8)
+
+
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
