@@ -162,7 +162,7 @@ def test_no_class_is_lost(column):
 
 
 def test_a_category_of_the_model_is_not_missing(saved):
-    (batch,) = open_source(saved("x\nNA\n?\n"), ["x"]).read(["x"])
+    (batch,) = open_source(saved("x\nNA\n?\n"), ["x"]).with_schema({"x": Kind.TEXT}).read(["x"])
     assert batch.coded("x", Kind.TEXT, known={"NA"}).values == ["NA", None]
 
 

@@ -13,6 +13,8 @@ def cells(data, expected=(), **options):
 def values(data, expected=(), kinds=None, **options):
     """Each column as a fit sees it or, given kinds, as scoring does. And the notes, as one text."""
     source = open_source(read(data, **options), expected)
+    labels = [name for name in expected if source.has(name)]
+    source = source.with_schema(kinds or dict.fromkeys(source.names), labels, is_training=not kinds)
     kinds = kinds or source.kinds(source.names)
 
     def rows(batch):

@@ -14,7 +14,7 @@ from tablebayes.model.state import Method
 from tablebayes.model.summary import leak_warning
 from tablebayes.training import fit as fitting
 from tablebayes.training import merge as merging
-from tablebayes.training.options import Names, Options, Pairs, Priors
+from tablebayes.training.options import Names, Options, Pairs, Priors, names_in
 
 
 def fit(
@@ -61,7 +61,7 @@ def fit_model(
     """Fit without the warning about leaks, as the estimator does."""
     like = options["bins"].state if isinstance(options["bins"], Model) else None
     checked = Options(**{**options, "bins": like or options["bins"]})
-    labelled = open_to_fit(data, target, sample_weight, like)
+    labelled = open_to_fit(data, target, sample_weight, like, names_in(checked.exclude))
     return Model(*fitting.fit(labelled, checked, is_first_batch))
 
 

@@ -17,6 +17,7 @@ from tablebayes.base.atomic import PathLike
 from tablebayes.base.errors import TableBayesError, warn
 from tablebayes.base.kinds import Value
 from tablebayes.evaluation.evaluate import evaluate
+from tablebayes.io.source import Source
 from tablebayes.io.spark.source import SparkSource
 from tablebayes.model import file, tables
 from tablebayes.model.classes import label_array
@@ -109,7 +110,7 @@ class Model:
 
     def predict_proba(self, data: Any, *, n_jobs: int | None = None) -> Floats:
         """G / Σ G, as rows × classes."""
-        return self._score(data, probabilities, n_jobs)
+        return self._score(open_to_score(self.state, data), probabilities, n_jobs)
 
     def predict_row(self, row: Mapping[str, Any]) -> dict[Value, float]:
         """Each class's probability for one row. A column that the row leaves out is missing."""
@@ -119,7 +120,7 @@ class Model:
         self, data: Any, log: bool = False, over_evidence: bool = False, *, n_jobs: int | None = None
     ) -> Floats:
         """G as rows × classes. `over_evidence` gives Bayes' formula, G / ∏ P(x_k), for a classic model."""
-        return self._score(data, np.asarray if log else np.exp, n_jobs, over_evidence)
+        return self._score(open_to_score(self.state, data), np.asarray if log else np.exp, n_jobs, over_evidence)
 
     def explain(self, data: Any, *, n_jobs: int | None = None) -> pl.DataFrame:
         """A line per row, feature and class: the value, its group, its points and their effect.
@@ -221,12 +222,12 @@ class Model:
 
     def _score(
         self,
-        data: Any,
+        source: Source,
         finish: Callable[[Floats], NDArray[Any]],
         n_jobs: int | None,
         over_evidence: bool = False,
     ) -> NDArray[Any]:
-        result, unused = self._scorer.gather(open_to_score(self.state, data), finish, over_evidence, n_jobs)
+        result, unused = self._scorer.gather(source, finish, over_evidence, n_jobs)
         for note in unused.unreadable_notes:
             warn(note)
         return result

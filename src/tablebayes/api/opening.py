@@ -1,48 +1,70 @@
-"""Opening the user's data for a fit, or for a model that exists."""
+"""Opening the user's data for a fit, or for a model that exists. Each way ends by inferring the schema, once."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.io.labelled import Labelled
+from tablebayes.base.kinds import Kind, kind_of
+from tablebayes.base.reading_rules import NO_RULES
+from tablebayes.io.labelled import LABELS, Labelled, column_named
 from tablebayes.io.open import open_source
 from tablebayes.io.source import Source
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.matching import matched
 
 
-def open_to_fit(data: Any, target: Any, sample_weight: Any, like: ModelState | None = None) -> Labelled:
+def open_to_fit(
+    data: Any, target: Any, sample_weight: Any, like: ModelState | None = None, exclude: Iterable[str] = ()
+) -> Labelled:
     """`like` is a model whose columns, classes and rules of reading the fit takes over."""
-    if like is None:
-        return Labelled.of(open_source(data, _named(target)), target, sample_weight)
-    source = open_source(data, _named(target), like.reading)
-    return Labelled.of(matched(like, source), target, sample_weight, like.classes)
+    if like is not None:
+        return _labelled_like(like, open_source(data, _named(target)), target, sample_weight, is_training=True)
+    source = open_source(data, _named(target))
+    labels, weight = column_named(source, target), column_named(source, sample_weight)
+    excluded = set(map(source.find, exclude))
+    kinds = {name: Kind.NUMBER if name == weight else None for name in source.names if name not in excluded}
+    return Labelled.of(source.with_schema(kinds, [labels] if labels else [], is_training=True), target, sample_weight)
 
 
 def open_to_score(model: ModelState, data: Any) -> Source:
-    return matched(model, open_source(data, list(model.columns), model.reading))
+    return matched(model, open_source(data, list(model.columns), model.reading)).with_schema(model.columns)
 
 
 def open_to_update(model: ModelState, data: Any, target: Any, sample_weight: Any) -> Labelled:
-    target = model.target if target is None else target
-    if target is None:
-        raise TableBayesError("the model does not know the name of its target; give the target")
-    source = open_source(data, expected_columns(model, target), model.reading)
-    if sample_weight is None and (column := model.recipe.weight) and source.has(column):
-        sample_weight = column
-    return Labelled.of(matched(model, source), target, sample_weight, model.classes)
+    # The classic method would take a typing error for a new class or category.
+    return _open_labelled(model, data, target, sample_weight, is_training=model.method == "classic")
 
 
 def open_to_evaluate(model: ModelState, data: Any, target: Any, sample_weight: Any) -> Labelled | Source:
     """Data without the target comes back unlabelled."""
-    source = open_source(data, expected_columns(model, target), model.reading)
+    source = open_source(data, expected_columns(model, target))
     if target is None and not (model.target and source.has(model.target)):
-        return matched(model, source)
-    return open_to_update(model, source, target, sample_weight)
+        return open_to_score(model, source)
+    return _open_labelled(model, source, target, sample_weight, is_training=False)
 
 
 def expected_columns(model: ModelState, target: Any = None) -> list[str]:
     """List the names that labelled data should have, which help a reader to find its header or sheet."""
     return [*model.columns, *_named(model.target if target is None else target)]
+
+
+def _open_labelled(model: ModelState, data: Any, target: Any, sample_weight: Any, is_training: bool) -> Labelled:
+    target = model.target if target is None else target
+    if target is None:
+        raise TableBayesError("the model does not know the name of its target; give the target")
+    source = open_source(data, expected_columns(model, target))
+    if sample_weight is None and (column := model.recipe.weight) and source.has(column):
+        sample_weight = column
+    return _labelled_like(model, source, target, sample_weight, is_training)
+
+
+def _labelled_like(model: ModelState, source: Source, target: Any, sample_weight: Any, is_training: bool) -> Labelled:
+    source = matched(model, source)
+    labels, weight = column_named(source, target), column_named(source, sample_weight)
+    source = source.remembering({**model.reading, labels or LABELS: model.reading.get(model.target or "", NO_RULES)})
+    roles = {weight: Kind.NUMBER, labels: kind_of(model.classes[0])}
+    kinds = {**model.columns, **{name: kind for name, kind in roles.items() if name}}
+    return Labelled.of(source.with_schema(kinds, is_training=is_training), target, sample_weight, model.classes)
 
 
 def _named(target: Any) -> list[str]:

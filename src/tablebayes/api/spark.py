@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from tablebayes.base.kinds import Kind
+from tablebayes.io.schema import Schema
 from tablebayes.io.spark.source import SparkSource
-from tablebayes.io.spark.tasks import Converter, batches_of, shipped
+from tablebayes.io.spark.tasks import batches_of, shipped
 from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.decide import Decision
 from tablebayes.scoring.predict import Predictor
@@ -28,10 +29,9 @@ def predict_on_spark(scorer: Scorer, decide: Decision, source: SparkSource) -> A
     predictor = Predictor(scorer, decide)
     predictor.refuse_clashes(frame.names, str.lower)  # Spark ignores letter case in names
     spellings = {name: source.find(name) for name in scorer.binner.columns}
-    converter = source.converter({own: scorer.binner.kinds[name] for name, own in spellings.items()})
     label = TYPES.get(model.class_kind, "long" if isinstance(model.classes[0], int) else "double")
     fields = [f"prediction {label}", *(f"p{at} double" for at in range(len(model.classes)))]
-    task = shipped(partial(_predicted, predictor, spellings, converter))
+    task = shipped(partial(_predicted, predictor, spellings, source.schema))
     task.__annotations__ = dict.fromkeys(["inputs", "return"], Iterator[pa.Array])  # which Spark goes by
     score = arrow_udf(task, ", ".join(fields))  # type: ignore[call-overload]
     inputs = expr(f"struct({', '.join(frame.sql(list(spellings.values())))})")
@@ -40,11 +40,11 @@ def predict_on_spark(scorer: Scorer, decide: Decision, source: SparkSource) -> A
 
 
 def _predicted(
-    predictor: Predictor, spellings: Mapping[str, str], converter: Converter, inputs: Iterator[Any]
+    predictor: Predictor, spellings: Mapping[str, str], schema: Schema, inputs: Iterator[Any]
 ) -> Iterator[Any]:
     import pyarrow as pa
 
-    for batch in batches_of(map(pa.RecordBatch.from_struct_array, inputs), list(spellings.values()), converter):
+    for batch in batches_of(map(pa.RecordBatch.from_struct_array, inputs), list(spellings.values()), schema):
         table, _ = predictor(batch.renamed(spellings))
         prediction, *shares = (column.to_arrow() for column in table)
         prediction = prediction.cast(pa.string()) if pa.types.is_large_string(prediction.type) else prediction

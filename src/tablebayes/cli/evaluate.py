@@ -42,7 +42,7 @@ def evaluate(
         if method:
             raise TableBayesError("a model has its own method; leave out --method, or the model")
         model = library.load(inputs[0])
-        source = reading.like(model).open(inputs[1:], expected_columns(model.state, target))
+        source = reading.open(inputs[1:], expected_columns(model.state, target))
     elif target is None:
         raise TableBayesError("there is nothing to evaluate; give MODEL DATA, or DATA --target COLUMN")
     else:

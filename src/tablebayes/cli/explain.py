@@ -9,6 +9,7 @@ import polars as pl
 import typer
 
 from tablebayes.api import library
+from tablebayes.api.opening import open_to_score
 from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.cli.console import say, say_all, show
 from tablebayes.cli.options import AsJson, ModelPath, refuse_overwriting
@@ -18,7 +19,6 @@ from tablebayes.io.write import write_table
 from tablebayes.model.classes import class_name
 from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.explain import Explainer
-from tablebayes.scoring.matching import matched
 from tablebayes.terminal.explanation import explanation_view
 
 EFFECT = "Points add up to the score. An effect is a class's points less their mean over the classes."
@@ -42,7 +42,7 @@ def explain(
     if output:
         refuse_overwriting(model, output)
     loaded = library.load(model)
-    source = matched(loaded.state, reading.like(loaded).open(data, list(loaded.state.columns), [output or Path()]))
+    source = open_to_score(loaded.state, reading.open(data, list(loaded.state.columns), [output or Path()]))
     explainer = Explainer(Scorer(loaded.state))
     if output and not row:
         frames = explainer.scorer.map(explainer, source)

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from tablebayes.api import library
-from tablebayes.api.model import Model
 from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.cli.console import say, say_all, show
 from tablebayes.cli.options import Jobs, Weight, column_names, number, refuse_overwriting
@@ -58,7 +57,6 @@ def fit(
     if report:
         refuse_overwriting(output, report)
     cuts = _bins(bins)
-    reading = reading.like(cuts) if isinstance(cuts, Model) else reading
     source = reading.open(data, [target], [output, report or output])
     model = library.fit(
         source,

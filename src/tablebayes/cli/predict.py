@@ -8,6 +8,7 @@ import polars as pl
 import typer
 
 from tablebayes.api import library
+from tablebayes.api.opening import open_to_score
 from tablebayes.base.errors import counted
 from tablebayes.cli.console import say, say_all
 from tablebayes.cli.options import (
@@ -24,7 +25,6 @@ from tablebayes.cli.reading import Data, Reading, reads_data
 from tablebayes.io.write import write_table
 from tablebayes.scoring.batch import Scorer, UnusedValues
 from tablebayes.scoring.decide import decision
-from tablebayes.scoring.matching import matched
 from tablebayes.scoring.predict import Predictor
 
 
@@ -53,7 +53,7 @@ def predict(
     if output:
         refuse_overwriting(model, output)
     loaded = library.load(model)
-    source = matched(loaded.state, reading.like(loaded).open(data, list(loaded.state.columns), [output]))
+    source = open_to_score(loaded.state, reading.open(data, list(loaded.state.columns), [output]))
     decide = decision(loaded.classes, threshold_in(threshold), costs_in(cost, loaded.classes))
     kept = [source.find(name) for name in column_names(keep, source.names)]
     predictor = Predictor(Scorer(loaded.state), decide, kept, discriminant, reasons)

@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
@@ -12,9 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tablebayes.api.model import Model
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.reading_rules import ReadingRules
 from tablebayes.cli.progress import ProgressBar
 from tablebayes.io.databases.query import sqlite_path
 from tablebayes.io.databases.urls import scheme_of
@@ -60,11 +58,6 @@ OPTIONS = (
 class Reading:
     options: ReadOptions = field(default_factory=ReadOptions)
     bar: ProgressBar = field(default_factory=ProgressBar)
-    remembered: Mapping[str, ReadingRules] = field(default_factory=dict)
-
-    def like(self, model: Model) -> "Reading":
-        """For data that the model is to score or to take in."""
-        return replace(self, remembered=model.state.reading)
 
     def open(self, data: Sequence[str], expected: Sequence[str], outputs: Sequence[Path | None] = ()) -> Source:
         """`expected` names columns that will be asked for. `outputs` must not be among the inputs."""
@@ -75,7 +68,7 @@ class Reading:
                     raise TableBayesError(f'"{output}" is both the data and the output; choose another output')
         # Rows that go to the terminal show progress by themselves, and a bar would be drawn over them.
         watch = unwatched if None in outputs and sys.stdout.isatty() else self.bar.watch
-        return open_source(Request(list(data), self.options, watch), expected, self.remembered)
+        return open_source(Request(list(data), self.options, watch), expected)
 
 
 def _files(data: Sequence[str]) -> Iterator[os.stat_result]:

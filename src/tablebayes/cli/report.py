@@ -32,7 +32,7 @@ def report(
     if not places and (target or sample_weight):
         raise TableBayesError(f"{'--target' if target else '--sample-weight'} names a column of the data; give DATA")
     loaded = library.load(model)
-    source = reading.like(loaded).open(places, expected_columns(loaded.state, target), [output]) if places else None
+    source = reading.open(places, expected_columns(loaded.state, target), [output]) if places else None
     loaded.report(output, source, target, sample_weight=sample_weight)
     reading.bar.clear()
     say(f'Wrote the report to "{output}". Open it in a browser.')

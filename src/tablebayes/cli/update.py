@@ -31,7 +31,7 @@ def update(
     if output is None and is_workbook(model):
         raise TableBayesError(f'replacing "{model}" would lose any notes and sheets added to it; give --output')
     before = library.load(model)
-    source = reading.like(before).open(data, expected_columns(before.state, target), [output or model])
+    source = reading.open(data, expected_columns(before.state, target), [output or model])
     after = before.update(source, target, sample_weight=sample_weight, n_jobs=jobs)
     after.save(output or model)
     say_all(after.notes)

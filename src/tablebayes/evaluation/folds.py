@@ -10,7 +10,7 @@ import polars as pl
 
 from tablebayes.base.arrays import Codes, Floats, Positions
 from tablebayes.base.errors import TableBayesError
-from tablebayes.io.held import Held
+from tablebayes.io.derived import RowsOf
 from tablebayes.io.labelled import Labelled
 from tablebayes.model.classes import class_meant
 from tablebayes.model.state import ModelState
@@ -91,4 +91,4 @@ def _weighed(data: Labelled, sample: Sample, weights: Floats) -> Labelled:
     rows = sample.batch.take(kept)
     if column := data.labelling.weight:
         rows = replace(rows, columns={**rows.columns, column: pl.Series(column, weights[kept])})
-    return replace(data, source=Held(rows, data.source))
+    return replace(data, source=RowsOf(data.source, rows))

@@ -31,12 +31,16 @@ class Batch:
     columns: Mapping[str, pl.Series | int]  # a number is a column of `matrix`
     matrix: NDArray[Any] | None = None  # a NumPy table of numbers, which kernels read in place
     start: int = 0  # where the first row stands in the source
-    convert: Callable[[pl.Series, Kind], Converted] = convert  # a file brings its own spellings
+    convert: Callable[[pl.Series, Kind], Converted] = convert  # a source's applies its schema
     unreadable: dict[str, int] = field(default_factory=dict, init=False)  # in the columns converted so far
 
     @classmethod
     def of(cls, frame: pl.DataFrame, start: int = 0) -> Self:
         return cls(frame.height, {series.name: series for series in frame}, start=start)
+
+    def dtype(self, name: str) -> pl.DataType:
+        column = self.columns[name]
+        return column.dtype if isinstance(column, pl.Series) else pl.Float64()
 
     def raw(self, name: str) -> pl.Series:
         """A column as it came."""

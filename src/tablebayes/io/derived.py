@@ -1,4 +1,4 @@
-"""Sources made from other sources: with columns given apart, or with names given to unnamed columns."""
+"""Sources made from other sources."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,66 +6,78 @@ from dataclasses import replace
 import polars as pl
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.kinds import Kind
 from tablebayes.io.batch import Batch
 from tablebayes.io.convert import kind_of_dtype
+from tablebayes.io.schema import Schema
 from tablebayes.io.source import Source
 
 
-class WithColumn(Source):
-    """A source and one more column, such as labels or weights that came as an array."""
+class Derived(Source):
+    """A source that starts with another's names, options and schema."""
 
-    def __init__(self, source: Source, column: pl.Series, what: str) -> None:
-        self.source, self.column, self.what = source, column, what
-        self.names = [*source.names, column.name]
-        self.has_names, self.categorical, self.options = source.has_names, source.categorical, source.options
+    def __init__(self, origin: Source) -> None:
+        self.origin, self.names, self.has_names = origin, origin.names, origin.has_names
+        self.categorical, self.style, self.options = origin.categorical, origin.style, origin.options
+        self.remembered, self.schema = origin.remembered, origin.schema
 
     @property
-    def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return self.source.notes
+    def notes(self) -> Sequence[str]:
+        return list(dict.fromkeys([*self.origin.notes, *self.schema.notes]))
 
-    def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
-        kinds = {self.column.name: kind_of_dtype(self.column.dtype), **self.source.kinds(self._own(names))}
-        return {name: kinds[name] for name in names}
 
-    def mend_slips(self, names: Sequence[str]) -> None:
-        self.source.mend_slips(self._own(names))
+class WithColumn(Derived):
+    """A source and one more column, such as labels or weights that came as an array."""
+
+    def __init__(self, origin: Source, column: pl.Series, what: str) -> None:
+        super().__init__(origin)
+        self.column, self.what, self.names = column, what, [*origin.names, column.name]
+        own = self.given(column.name, kind_of_dtype(column.dtype))
+        self.schema = replace(origin.schema, columns={**origin.schema.columns, column.name: own})
+
+    def dtype(self, name: str) -> pl.DataType:
+        return self.column.dtype if name == self.column.name else self.origin.dtype(name)
 
     def read(self, names: Sequence[str]) -> Iterator[Batch]:
         rows = 0
         # With no column of its own to read, a file would not know how many rows it has.
-        for batch in self.source.read(self._own(names) or self.source.names[:1]):
+        for batch in self.origin.read([name for name in names if name != self.column.name] or self.names[:1]):
             part = self.column.slice(rows, batch.height)
             rows += batch.height
             if len(part) == batch.height:
-                yield replace(batch, columns={**batch.columns, part.name: part})
+                yield self.converting(replace(batch, columns={**batch.columns, part.name: part}))
         if rows != len(self.column):
             raise TableBayesError(
                 f"the data has {rows:,} rows but there are {len(self.column):,} {self.what}; give one per row"
             )
 
-    def _own(self, names: Sequence[str]) -> list[str]:
-        return [name for name in names if name != self.column.name]
 
-
-class Renamed(Source):
+class Renamed(Derived):
     """A source whose columns had no names, with names given in order."""
 
-    def __init__(self, source: Source, names: Sequence[str]) -> None:
-        self.source, self.names, self.options = source, names, source.options
-        self.spellings = dict(zip(names, source.names, strict=True))
+    def __init__(self, origin: Source, names: Sequence[str]) -> None:
+        super().__init__(origin)
+        self.names, self.has_names, self.schema = names, True, Schema()
+        self.spellings = dict(zip(names, origin.names, strict=True))
 
-    @property
-    def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return self.source.notes
-
-    def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
-        kinds = self.source.kinds([self.spellings[name] for name in names])
-        return {name: kinds[self.spellings[name]] for name in names}
-
-    def mend_slips(self, names: Sequence[str]) -> None:
-        self.source.mend_slips([self.spellings[name] for name in names])
+    def dtype(self, name: str) -> pl.DataType:
+        return self.origin.dtype(self.spellings[name])
 
     def read(self, names: Sequence[str]) -> Iterator[Batch]:
-        spellings = {name: self.spellings[name] for name in names}
-        return (batch.renamed(spellings) for batch in self.source.read(list(spellings.values())))
+        for batch in self.origin.read([self.spellings[name] for name in names]):
+            columns = {name: batch.columns[self.spellings[name]] for name in names}
+            columns = {name: own if isinstance(own, int) else own.alias(name) for name, own in columns.items()}
+            yield self.converting(replace(batch, columns=columns))
+
+
+class RowsOf(Derived):
+    """Some rows of a source, held in memory."""
+
+    def __init__(self, origin: Source, rows: Batch) -> None:
+        super().__init__(origin)
+        self.rows, self.names = rows, list(rows.columns)
+
+    def dtype(self, name: str) -> pl.DataType:
+        return self.rows.dtype(name)
+
+    def read(self, names: Sequence[str]) -> Iterator[Batch]:
+        yield self.rows

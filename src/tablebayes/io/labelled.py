@@ -114,13 +114,14 @@ class Labelled:
     def inputs(self) -> list[str]:
         return [name for name in self.source.names if name not in self.labelling.columns]
 
-    def mend_slips(self, kinds: Mapping[str, Kind]) -> None:
-        """In the text of rows that join a model, which has these columns."""
-        kinds = {**kinds, self.labelling.target: self.labelling.kind}
-        self.source.mend_slips([name for name, kind in kinds.items() if kind is Kind.TEXT])
+
+def column_named(source: Source, given: Any) -> str | None:
+    """Return the column that a target or a weight names, or None if it is a value per row, or not given."""
+    is_name = isinstance(given, str | Integral) or (isinstance(given, tuple) and str(given) in source.names)
+    return source.find(str(given)) if is_name else None
 
 
 def _column(source: Source, given: Any, name: str, what: str) -> tuple[Source, str]:
-    if isinstance(given, str | Integral) or (isinstance(given, tuple) and str(given) in source.names):
-        return source, source.find(str(given))
+    if (column := column_named(source, given)) is not None:
+        return source, column
     return WithColumn(source, to_series(f"the {what}", given).alias(name), what), name

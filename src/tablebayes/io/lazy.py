@@ -19,8 +19,8 @@ class Scan(Table):
         with self._explained():
             schema = plan.collect_schema()
             self.height = plan.select(pl.len()).collect().item() if is_file else None
-        self.schema = {name: dtype for name, dtype in schema.items() if not PANDAS_INDEX.fullmatch(name)}
-        if len(self.schema) < len(schema):
+        self.dtypes = {name: dtype for name, dtype in schema.items() if not PANDAS_INDEX.fullmatch(name)}
+        if len(self.dtypes) < len(schema):
             self.notes = [f"Left out the index that pandas saved in {label}."]
 
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:
@@ -43,6 +43,6 @@ class Scan(Table):
 def read_once(plan: pl.LazyFrame, label: str, watch: Watch) -> Table:
     """A stream cannot be read again, and a query may give its rows in another order each time."""
     scan = Scan(plan, label, is_file=False)
-    table = Spooled(label, watch(scan.blocks(list(scan.schema)), "Reading"))
-    table.schema, table.notes = scan.schema, scan.notes
+    table = Spooled(label, watch(scan.blocks(list(scan.dtypes)), "Reading"))
+    table.dtypes, table.notes = scan.dtypes, scan.notes
     return table

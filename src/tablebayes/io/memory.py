@@ -2,21 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tablebayes.base.errors import TableBayesError, quoted
-from tablebayes.base.kinds import Kind
 from tablebayes.io.batch import Batch
-from tablebayes.io.convert import convert
-from tablebayes.io.inference.evidence import Evidence, examine
-from tablebayes.io.inference.judge import Judge
-from tablebayes.io.inference.spelling import Spelling
 from tablebayes.io.options import ReadOptions
+from tablebayes.io.profile import ColumnProfile, profile_column
+from tablebayes.io.schema import Schema
 from tablebayes.io.series import comes_from, to_series
 from tablebayes.io.source import Source, numbered_names
 
@@ -32,42 +27,22 @@ class MemoryTable(NamedTuple):
 
 
 class MemorySource(Source):
-    def __init__(self, table: MemoryTable, options: ReadOptions, expected: Sequence[str]) -> None:
-        self.names, self.height, self.options = list(table.rows.columns), table.rows.height, options
-        self.has_names, self.categorical = table.has_names, frozenset(table.categorical)
-        self.judge = Judge(options, survey=partial(_survey, table.rows, Spelling(options)), labels=expected)
-        self.rows = replace(table.rows, convert=partial(convert, spelling=self.judge))
+    def __init__(self, data: Any, options: ReadOptions) -> None:
+        self.rows, self.has_names, categorical = _as_frame(data)
+        self.names, self.height = list(self.rows.columns), self.rows.height
+        self.options, self.categorical = options, frozenset(categorical)
 
-    @property
-    def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return self.judge.notes
-
-    def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
-        return {name: self._kind(name) for name in names}
+    def dtype(self, name: str) -> pl.DataType:
+        return self.rows.dtype(name)
 
     def read(self, names: Sequence[str]) -> Iterator[Batch]:
         rows = self.rows.renamed({name: name for name in names})
         cells = FRAME_CELLS if rows.matrix is None else MATRIX_CELLS
         height = int(np.clip(cells // max(1, len(self.names)), *BATCH_ROWS))
-        return (rows.slice(start, height) for start in range(0, max(1, rows.height), height))
+        return (self.converting(rows.slice(start, height)) for start in range(0, max(1, rows.height), height))
 
-    def _kind(self, name: str) -> Kind | None:
-        column = self.rows.columns[name]
-        if isinstance(column, int):
-            return Kind.NUMBER
-        return self.judge.kind(name, column.dtype, is_declared=name in self.categorical)
-
-
-def _survey(rows: Batch, spelling: Spelling) -> dict[str, Evidence]:
-    columns = {name: column for name, column in rows.columns.items() if isinstance(column, pl.Series)}
-    return {name: examine(column, spelling).evidence for name, column in columns.items()}
-
-
-def open_memory(data: Any, options: ReadOptions, expected: Sequence[str]) -> MemorySource:
-    frame = _as_frame(data)
-    if options.missing and (rows := frame.rows).matrix is not None:  # a matrix is read in place, with no conversion
-        frame = frame._replace(rows=Batch(rows.height, {name: rows.raw(name) for name in rows.columns}))
-    return MemorySource(frame, options, expected)
+    def profile(self, names: Sequence[str], given: Schema, keep_copy: bool = False) -> dict[str, ColumnProfile]:
+        return {name: profile_column(self.rows.raw(name), given).profile for name in names}
 
 
 def _as_frame(data: Any) -> MemoryTable:

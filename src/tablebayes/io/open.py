@@ -3,14 +3,14 @@
 import io
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.reading_rules import NO_RULES, ReadingRules
-from tablebayes.io.memory import open_memory
+from tablebayes.base.reading_rules import ReadingRules
+from tablebayes.io.memory import MemorySource
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.pool import need_pool
 from tablebayes.io.series import comes_from
@@ -76,26 +76,22 @@ def open_source(
     `remembered` holds a model's rules by column, which apply where the request gives none.
     """
     request = data if isinstance(data, Request) else Request(data)
-    if isinstance(request.data, Source):
-        return request.data
-    defaults = vars(next(iter((remembered or {}).values()), NO_RULES))
-    unsaid = {name: value for name, value in defaults.items() if getattr(request.options, name) is None}
-    source = _opened(replace(request, options=replace(request.options, **unsaid)), expected)
+    source = request.data if isinstance(request.data, Source) else _opened(request, expected)
     for name in source.names:
         if name.startswith("^") and name.endswith("$"):
             raise TableBayesError(f'Polars takes the column name "{name}" for a pattern; rename that column')
-    return source
+    return source.remembering(remembered) if remembered else source
 
 
 def _opened(request: Request, expected: Sequence[str]) -> Source:
     if comes_from(request.data, "pyspark"):
         return SparkSource(request.data, request.options, expected)
     if not (_places(request.data) or _is_stream(request.data)):
-        return open_memory(request.data, request.options, expected)
+        return MemorySource(request.data, request.options)
     from tablebayes.io.streamed import StreamedSource
 
     need_pool()
-    return StreamedSource(_open_table(request, expected), request.options, expected, request.watch)
+    return StreamedSource(_open_table(request, expected), request.options, request.watch)
 
 
 def _places(data: Any) -> Sequence[Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tablebayes.base.errors import TableBayesError
+from tablebayes.base.reading_rules import ReadingRules
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
@@ -50,6 +51,13 @@ class ReadOptions:
             object.__setattr__(self, "missing", tuple(str(text).strip() for text in given))
         self._check_encoding()
         self._check_date_format()
+
+    def rules(self, column: str, remembered: ReadingRules) -> ReadingRules:
+        """Return the rules for a column: those given here, or else those that a model remembers."""
+        missing = remembered.missing if self.missing is None else tuple(self.missing)
+        return ReadingRules(
+            missing, self.letter_case or remembered.letter_case, self.date_format or remembered.date_format
+        )
 
     def _check_encoding(self) -> None:
         try:

@@ -50,6 +50,12 @@ def replaced(texts: pl.Series, pattern: str, new: str) -> pl.Series:
     return pl.Series(texts.name, [text and replace(new, text) for text in texts.to_list()], pl.String)
 
 
+def trimmed(texts: pl.Series) -> pl.Series:
+    if is_worth_pool(texts):
+        return texts.str.strip_chars()
+    return pl.Series(texts.name, [text and text.strip() for text in texts.to_list()], pl.String)
+
+
 @cache
 def _answers(_process: int) -> bool:
     """The pool is sound if the parent never started it, which only a try can tell."""

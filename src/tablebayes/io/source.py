@@ -2,17 +2,27 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property, partial, reduce
 from typing import Protocol, Self, TypeVar
+
+import polars as pl
 
 from tablebayes.base.errors import TableBayesError, not_found
 from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind
-from tablebayes.base.reading_rules import ReadingRules
+from tablebayes.base.reading_rules import NO_RULES, ReadingRules
 from tablebayes.base.threads import in_threads
 from tablebayes.io.batch import Batch
+from tablebayes.io.convert import convert, kind_of_dtype
+from tablebayes.io.infer import infer_schema
 from tablebayes.io.options import ReadOptions
+from tablebayes.io.profile import PROFILED, ColumnProfile, profile_column
+from tablebayes.io.schema import ColumnSchema, Schema, TextStyle, column_schema
+
+HEAD_ROWS = 10_000  # of data to score, which show whether its numbers and dates need a pass of their own
 
 
 class Addable(Protocol):
@@ -24,26 +34,36 @@ A = TypeVar("A", bound=Addable)
 
 
 class Source(ABC):
-    """A table that can be read any number of times, always as the same rows."""
+    """A table that can be read any number of times, always as the same rows.
+
+    `with_schema` gives a copy that knows what its columns hold. Its batches convert their cells by that schema.
+    """
 
     names: Sequence[str]
     height: int | None = None  # where it is known without reading
     has_names: bool = True  # False where the names were made up: column_1, column_2, ...
     categorical: frozenset[str] = frozenset()  # columns that the input itself declares to be categories
+    style: TextStyle = TextStyle()
     options: ReadOptions = ReadOptions()
-    notes: Sequence[str] = ()  # each guess made in reading, as a sentence for the user
+    remembered: Mapping[str, ReadingRules] = {}  # a model's rules, by the folded names of its columns
+    schema: Schema = Schema()
 
     @abstractmethod
-    def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
-        """What these columns hold, judged on all their rows. None for lists, bytes and the like."""
+    def dtype(self, name: str) -> pl.DataType:
+        """Return the type that a column comes in."""
 
     @abstractmethod
     def read(self, names: Sequence[str]) -> Iterator[Batch]:
-        """These columns, named exactly as in `self.names`. There is always a batch, if only an empty one."""
+        """Yield these columns, named exactly as in `self.names`. There is always a batch, if only an empty one."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """Each guess made in reading, as a sentence for the user."""
+        return self.schema.notes
 
     def find(self, name: str) -> str:
-        """This source's spelling of a column name, which may differ in case and padding."""
-        found = name if name in self._names else self._loose_names.get(fold(name))
+        """Return this source's spelling of a column name, which may differ in case and padding."""
+        found = name if name in self._names else self._folded_names.get(fold(name))
         if found is None and not self.has_names:
             last = len([own for own in self.names if not own.startswith("\0")])
             raise TableBayesError(f'no column "{name}", as the data has no header; choose column_1 to column_{last}')
@@ -52,22 +72,80 @@ class Source(ABC):
         return found
 
     def has(self, name: str) -> bool:
-        return name in self._names or fold(name) in self._loose_names
+        return name in self._names or fold(name) in self._folded_names
+
+    def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
+        """Look up what these columns hold. None is for lists, bytes and the like."""
+        known = self.schema.columns
+        return {name: known[name].kind if name in known else kind_of_dtype(self.dtype(name)) for name in names}
 
     def rules(self, name: str) -> ReadingRules:
-        """What the user said about this column, as a model should remember it."""
-        options = self.options
-        date_format = options.date_format if str(options.date_format).startswith("%y") else None
-        return ReadingRules(
-            None if options.missing is None else tuple(options.missing), options.letter_case, date_format
-        )
+        """Return what a model must remember to read this column again."""
+        rules = self.schema.of(self.find(name) if self.has(name) else name).rules
+        return rules if str(rules.date_format).startswith("%y") else replace(rules, date_format=None)
 
-    def mend_slips(self, names: Sequence[str]) -> None:  # noqa: B027
-        """From now on, read a stray YES in these columns of text as Yes. Asking for `kinds` does so too."""
+    def remembering(self, rules: Mapping[str, ReadingRules]) -> Self:
+        """Return a copy that reads each of a model's columns by its rules, where the options give none."""
+        source = copy(self)
+        source.remembered = {fold(name): own for name, own in rules.items() if own != NO_RULES}
+        return source
+
+    def with_schema(
+        self, kinds: Mapping[str, Kind | None], labels: Collection[str] = (), is_training: bool = False
+    ) -> Self:
+        """Return a copy with a schema for these columns.
+
+        Args:
+            kinds: The columns that will be read, each with the kind that a model fixed, or None to infer it.
+            labels: The columns in which no value may be lost, such as the target.
+            is_training: Whether the rows will join a model. Then all are profiled, and typing errors are mended.
+                Otherwise only the first are, unless they hold an ambiguous number or date.
+        """
+        kinds = {self.find(name): kind for name, kind in kinds.items()}
+        columns = {name: self.given(name, kind or kind_of_dtype(self.dtype(name))) for name, kind in kinds.items()}
+        given = Schema(columns, self.given("\0", None))
+        labels = {*map(self.find, labels), *self.categorical}
+        # In typed data, labels are what their dtype says.
+        as_they_are = () if self.style.is_untyped else labels
+        unknown = [name for name, kind in kinds.items() if not kind and name not in as_they_are]
+        unknown = [name for name in unknown if self.dtype(name) in PROFILED]
+        known = [name for name, kind in kinds.items() if kind and (kind.is_ordered or is_training)]
+        names = unknown + [name for name in known if self.dtype(name) == pl.String]
+        profiles = {} if is_training or not names else self.profile_head(names, given)
+        if names and not profiles:
+            profiles = self.profile(names, given, is_training)
+        source = copy(self)
+        source.schema = infer_schema(given, profiles, set(unknown), labels, self._profile_witnesses(profiles, given))
+        return source
+
+    def given(self, name: str, kind: Kind | None) -> ColumnSchema:
+        """Return what the format, the user and any model say about a column."""
+        remembered = self.remembered.get(fold(name), NO_RULES) if self.remembered else NO_RULES
+        return column_schema(kind, self.style, self.options.rules(name, remembered), self.options.decimal)
+
+    def profile(self, names: Sequence[str], given: Schema, keep_copy: bool = False) -> dict[str, ColumnProfile]:
+        """Profile these columns on all their rows. `keep_copy` says that several more passes will follow."""
+        totals = dict.fromkeys(names, ColumnProfile())
+        for batch in self.read(names):
+            totals = {name: total + profile_column(batch.raw(name), given).profile for name, total in totals.items()}
+        return totals
+
+    def profile_head(self, names: Sequence[str], given: Schema) -> dict[str, ColumnProfile]:
+        """Profile these columns on their first rows. Return nothing if those leave the reading of one open."""
+        head = next(self.read(names)).slice(0, HEAD_ROWS)
+        profiles = {name: profile_column(head.raw(name), given).profile for name in names}
+        return {} if any(_is_unsettled(profiles[name], given.of(name)) for name in names) else profiles
 
     def thinned(self, share: float) -> tuple["Source", float]:
-        """At least this share of the rows, drawn at random, if that is cheaper to read; and the share that it is."""
+        """Return at least this share of the rows, drawn at random, if that is cheaper; and the share that it is."""
         return self, 1.0
+
+    def converting(self, batch: Batch) -> Batch:
+        """Return the batch, set to convert its cells by this source's schema."""
+        if batch.matrix is not None and (self.remembered or self.options.missing):  # kernels read a matrix as it is
+            taken_out = {name: batch.raw(name) for name in batch.columns if self.schema.of(name).rules.missing}
+            batch = replace(batch, columns={**batch.columns, **taken_out})
+        return replace(batch, convert=partial(convert, schema=self.schema))
 
     def map(self, work: Callable[[Batch], T], names: Sequence[str], n_jobs: int | None) -> Iterator[T]:
         """Do `work` on each batch, in order. The batches hold the columns under the names asked for."""
@@ -76,16 +154,30 @@ class Source(ABC):
         return in_threads(lambda batch: work(batch.renamed(spellings)), batches, n_jobs)
 
     def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:
-        """The sum of `work` over the batches. This is all that learning asks of a source."""
+        """Return the sum of `work` over the batches. This is all that learning asks of a source."""
         return reduce(operator.add, self.map(work, names, n_jobs))
+
+    def _profile_witnesses(self, profiles: Mapping[str, ColumnProfile], given: Schema) -> list[ColumnProfile]:
+        """Profile the other columns of text, if they are needed to show how the table writes numbers and dates."""
+        all_votes = (votes for profile in profiles.values() for votes in (profile.decimal_votes, profile.order_votes))
+        if not any(votes.ambiguous and votes.is_second is None for votes in all_votes):
+            return []
+        others = [name for name in self.names if name not in profiles and self.dtype(name) == pl.String]
+        return list(self.profile(others, given).values()) if others else []
 
     @cached_property
     def _names(self) -> frozenset[str]:
         return frozenset(self.names)
 
     @cached_property
-    def _loose_names(self) -> dict[str, str]:
+    def _folded_names(self) -> dict[str, str]:
         return by_folded(self.names)
+
+
+def _is_unsettled(head: ColumnProfile, column: ColumnSchema) -> bool:
+    """Say whether the first rows fail to show how the rest of a column is to be read."""
+    has_no_dates_yet = column.kind is not Kind.NUMBER and not head.cells["date"] + head.cells["number"]
+    return bool(head.decimal_votes.ambiguous or head.order_votes.ambiguous or has_no_dates_yet)
 
 
 def numbered_names(count: int) -> list[str]:

@@ -13,11 +13,12 @@ import polars as pl
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind
 from tablebayes.io.convert import convert
+from tablebayes.io.schema import TextStyle
 from tablebayes.io.table import Block, Table
 
 IN_MEMORY = 4 << 20  # bytes, so that a small table never touches the disk
 
-Shelf = dict[str, tuple[int, int]]  # where each column of a block starts in the file, and its size
+Stored = dict[str, tuple[int, int]]  # where each column of a block starts in the file, and its size
 
 
 @contextmanager
@@ -39,15 +40,15 @@ class Spool:
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
-    def put(self, columns: Mapping[str, Any]) -> Shelf:
-        shelf = {}
+    def put(self, columns: Mapping[str, Any]) -> Stored:
+        stored = {}
         for name, column in columns.items():
             packed = memoryview(pickle.dumps(column, pickle.HIGHEST_PROTOCOL))
             with self._lock, temporary_space():
-                shelf[name] = self._file.seek(0, 2), len(packed)
+                stored[name] = self._file.seek(0, 2), len(packed)
                 while packed:  # a disk that fills up takes a part first
                     packed = packed[self._file.write(packed) :]
-        return shelf
+        return stored
 
     def get(self, place: tuple[int, int]) -> Any:
         with self._lock:
@@ -60,23 +61,23 @@ class Spooled(Table):
     """Blocks that are read once. They may differ in their columns and dtypes, as JSON and SQLite allow."""
 
     def __init__(self, label: str, blocks: Iterable[Block], is_untyped: bool = False) -> None:
-        self.label, self.is_untyped = label, is_untyped
+        self.label, self.style = label, TextStyle(is_untyped)
         self._spool = Spool()
-        self._shelves: list[tuple[int, Shelf]] = []
+        self._blocks: list[tuple[int, Stored]] = []
         dtypes: dict[str, set[pl.DataType]] = {}
         for frame, _ in blocks:
-            self._shelves.append((frame.height, self._spool.put(frame.to_dict())))
+            self._blocks.append((frame.height, self._spool.put(frame.to_dict())))
             for name, dtype in frame.schema.items():
                 dtypes.setdefault(name, set()).add(dtype)
-        self.schema = {name: common_dtype(found) for name, found in dtypes.items()}
+        self.dtypes = {name: common_dtype(found) for name, found in dtypes.items()}
 
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:
-        for number, (height, shelf) in enumerate(self._shelves, 1):
+        for number, (height, stored) in enumerate(self._blocks, 1):
             columns = (
-                self._spool.get(shelf[name]) if name in shelf else pl.Series(name, [None] * height) for name in names
+                self._spool.get(stored[name]) if name in stored else pl.Series(name, [None] * height) for name in names
             )
-            frame = pl.DataFrame([as_dtype(column, self.schema[column.name]) for column in columns])
-            yield Block(frame, number / len(self._shelves))
+            frame = pl.DataFrame([as_dtype(column, self.dtypes[column.name]) for column in columns])
+            yield Block(frame, number / len(self._blocks))
 
 
 def common_dtype(dtypes: set[pl.DataType]) -> pl.DataType:

@@ -2,8 +2,10 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial, reduce
+from dataclasses import dataclass, field
+from functools import reduce
 
+import numpy as np
 import polars as pl
 
 from tablebayes.base.errors import TableBayesError
@@ -11,67 +13,104 @@ from tablebayes.base.kinds import Kind
 from tablebayes.base.threads import in_threads
 from tablebayes.io.batch import Batch
 from tablebayes.io.convert import convert
-from tablebayes.io.inference.judge import Judge
-from tablebayes.io.inference.spelling import Spelling
 from tablebayes.io.options import ReadOptions
+from tablebayes.io.profile import ColumnProfile, Profiled, Trait, profile_column
+from tablebayes.io.schema import Schema
 from tablebayes.io.source import A, Source
-from tablebayes.io.survey import Survey
+from tablebayes.io.spool import Spool, Stored
 from tablebayes.io.table import Block, Table, Watch
 
 
+@dataclass
+class WorkingCopy:
+    """The numbers and numbered values that profiling leaves. They spare later passes the parsing, most of a fit."""
+
+    spool: Spool = field(default_factory=Spool)
+    blocks: list[Stored] = field(default_factory=list)
+    number_dtypes: dict[str, pl.DataType] = field(default_factory=dict)  # of text that some block holds as numbers
+
+    def has(self, names: Sequence[str], schema: Schema) -> bool:
+        """Say whether it serves these columns. Numbers that were kept without their text serve only as numbers."""
+        are_numbers = all(schema.of(name).kind is Kind.NUMBER for name in names if name in self.number_dtypes)
+        return bool(self.blocks and names) and self.blocks[0].keys() >= set(names) and are_numbers
+
+    def read(self, names: Sequence[str], schema: Schema, n_jobs: int | None) -> Iterator[Block]:
+        def column(stored: Stored, name: str) -> pl.Series:
+            values, codes = self.spool.get(stored[name])
+            values = pl.Series(name, values)
+            if name in self.number_dtypes:
+                values = convert(values, Kind.NUMBER, schema).series.cast(self.number_dtypes[name])
+            return values if codes is None else values.gather(codes.astype(np.uint32))
+
+        frames = in_threads(lambda stored: pl.DataFrame([column(stored, n) for n in names]), self.blocks, n_jobs)
+        return (Block(frame, number / len(self.blocks)) for number, frame in enumerate(frames, 1))
+
+
 class StreamedSource(Source):
-    """`read` and `map` give the cells as they came.
+    """`read` and `map` give the cells as they came. `total` may give a column of numbers as numbers."""
 
-    `total` reads the survey's copy where it can. There, a column that `kinds` called numbers comes as numbers.
-    """
-
-    def __init__(self, table: Table, options: ReadOptions, expected: Sequence[str], watch: Watch) -> None:
+    def __init__(self, table: Table, options: ReadOptions, watch: Watch) -> None:
         self.table, self.options, self.watch = table, options, watch
-        self.names, self.has_names, self.categorical = list(table.schema), table.has_names, table.categorical
-        spelling = Spelling(options, table.is_untyped, table.points_are_plain, table.declared)
-        self.survey = Survey(table, spelling, watch)
-        self.judge = Judge(
-            **vars(spelling), survey=self.survey, labels=expected, commas_are_thousands=table.commas_are_thousands
-        )
-        self._kinds: dict[str, Kind | None] = {}
+        self.names, self.has_names = list(table.dtypes), table.has_names
+        self.categorical, self.style = table.categorical, table.style
+        self._copy = WorkingCopy()  # a cache, which the copies of this source share
 
     @property
-    def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return [*self.table.notes, *self.judge.notes]
+    def notes(self) -> Sequence[str]:
+        return [*self.table.notes, *self.schema.notes]
 
-    def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
-        if self.table.is_untyped:
-            self.survey.keep_copy()  # only a fit asks for kinds, and it has more passes to come
-        kinds = {name: self.judge.kind(name, self.table.schema[name], name in self.categorical) for name in names}
-        self._kinds |= kinds
-        return kinds
-
-    def mend_slips(self, names: Sequence[str]) -> None:
-        for name in names:
-            self.judge.mend_slips(self.find(name))
+    def dtype(self, name: str) -> pl.DataType:
+        return self.table.dtypes[name]
 
     def read(self, names: Sequence[str]) -> Iterator[Batch]:
-        return self._batches(self.table.blocks(names or self.names[:1]), names)
+        return self._batches(self.table.blocks(names or self.names[:1]), names, "Reading")
+
+    def profile(self, names: Sequence[str], given: Schema, keep_copy: bool = False) -> dict[str, ColumnProfile]:
+        keep_copy = keep_copy and self.style.is_untyped
+        read = list(given.columns) if keep_copy else names
+
+        def look(batch: Batch) -> tuple[dict[str, Profiled], Stored]:
+            found = {name: profile_column(batch.raw(name), given) for name in read}
+            return found, self._copy.spool.put({name: _packed(found[name]) for name in read}) if keep_copy else {}
+
+        totals, blocks, as_numbers = dict.fromkeys(names, ColumnProfile()), [], set()
+        for found, stored in in_threads(look, self._batches(self.table.blocks(read), read, "Finding types"), None):
+            totals = {name: total + found[name].profile for name, total in totals.items()}
+            as_numbers |= {name for name in names if found[name].codes is None and self.dtype(name) == pl.String}
+            blocks.append(stored)
+        if keep_copy:
+            self._copy.blocks = blocks
+            self._copy.number_dtypes = {name: _number_dtype(totals[name]) for name in as_numbers}
+        return totals
 
     def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:
         spellings = {name: self.find(name) for name in names}
-        kinds = {own: self._kinds.get(own) for own in spellings.values()}
-        if not (names and self.survey.has_copy(kinds)):
+        own = list(dict.fromkeys(spellings.values()))
+        if not self._copy.has(own, self.schema):
             return super().total(work, names, n_jobs)
-        batches = self._batches(self.survey.copied_blocks(list(kinds), self.judge, n_jobs), list(kinds))
+        batches = self._batches(self._copy.read(own, self.schema, n_jobs), own, "Reading")
         return reduce(operator.add, in_threads(lambda batch: work(batch.renamed(spellings)), batches, n_jobs))
 
-    def _batches(self, blocks: Iterator[Block], names: Sequence[str]) -> Iterator[Batch]:
-        def batch(frame: pl.DataFrame, start: int) -> Batch:
-            columns = {name: frame[name] for name in names}
-            return Batch(frame.height, columns, start=start, convert=partial(convert, spelling=self.judge))
-
+    def _batches(self, blocks: Iterator[Block], names: Sequence[str], purpose: str) -> Iterator[Batch]:
         rows = 0
-        for frame, _ in self.watch(blocks, "Reading"):
+        for frame, _ in self.watch(blocks, purpose):
             if frame.height:
-                yield batch(frame, rows)
+                yield self.converting(Batch(frame.height, {name: frame[name] for name in names}, start=rows))
                 rows += frame.height
-        if not rows and self.table.is_untyped:
+        if not rows and self.style.is_untyped:
             raise TableBayesError(f"{self.table.label} has column names but no rows; give data with rows")
         if not rows:
-            yield batch(pl.DataFrame(schema=self.table.schema), 0)
+            yield Batch(0, {name: pl.Series(name, [], self.dtype(name)) for name in names})
+
+
+def _number_dtype(profile: ColumnProfile) -> pl.DataType:
+    return pl.Float64() if Trait.FLOAT in profile.traits or profile.decimal_votes.ambiguous else pl.Int64()
+
+
+def _packed(column: Profiled) -> tuple[object, object]:
+    values, codes = column.values, column.codes
+    if codes is not None:
+        return values, codes.astype(np.min_scalar_type(len(values)))
+    # An array is stored several times faster than a Series.
+    is_array = values.dtype == pl.Float64 or (values.dtype == pl.Int64 and not values.null_count())
+    return values.to_numpy() if is_array else values, None

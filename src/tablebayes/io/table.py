@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from tablebayes.io.schema import TextStyle
+
 BLOCK_CELLS = 1_000_000
 
 
@@ -24,15 +26,11 @@ def unwatched(blocks: Iterator[Block], _purpose: str) -> Iterator[Block]:
 
 class Table(ABC):
     label: str  # what messages call it
-    schema: dict[str, pl.DataType]
+    dtypes: dict[str, pl.DataType]
     has_names = True
     categorical: frozenset[str] = frozenset()
-    declared: frozenset[str] = frozenset()  # values that the input lists as real, even if they look like missing
+    style = TextStyle()
     notes: Sequence[str] = ()
-    # How its text is to be read: see `Spelling` and `Judge`.
-    is_untyped = False
-    points_are_plain = True
-    commas_are_thousands = True
 
     @abstractmethod
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:

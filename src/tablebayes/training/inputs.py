@@ -83,7 +83,6 @@ def _as_in(model: ModelState, data: Labelled, excluded: dict[str, str]) -> tuple
         if (name := spec.input.name) not in excluded
     ]
     planned = {data.source.find(spec.input.name) for spec in specs}
-    data.mend_slips({spec.input.name: spec.input.kind for spec in specs})
     reasons = {**model.left_out, **excluded}
     others = [name for name in data.inputs if name not in planned]
     return specs, {name: reasons.get(name, "not in the model whose cuts were reused") for name in others}

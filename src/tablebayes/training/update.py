@@ -24,8 +24,6 @@ def update(model: ModelState, data: Labelled, n_jobs: int | None) -> Learned:
     if data.labelling.target in model.columns:
         raise TableBayesError(f'"{data.labelling.target}" is a feature of the model; give the column of its classes')
     is_classic = model.method == "classic"
-    if is_classic:  # it would take a slip for a new class or category
-        data.mend_slips(model.columns)
     class_counts = count_classes(data, n_jobs)
     classes, renamed = classes_with(model, class_counts.classes)
     if len(classes) - len(model.classes) > len(class_counts.classes) / 2:

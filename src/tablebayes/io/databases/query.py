@@ -12,7 +12,7 @@ import polars as pl
 
 from tablebayes.base.errors import TableBayesError, not_found, quoted
 from tablebayes.base.extras import optional
-from tablebayes.base.folding import by_folded, fold
+from tablebayes.base.folding import find_name, fold
 from tablebayes.io.databases.urls import for_postgres, scheme_of, scrubbed
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.series import to_series
@@ -91,8 +91,7 @@ def _query(connection: Any, catalogue: str, options: ReadOptions, expected: Sequ
         raise TableBayesError("the database has no tables; check that it is the right one")
     if options.table is not None:
         spellings = (options.table, options.table.removeprefix("public."), options.table.removeprefix("main."))
-        loosely = by_folded(as_sql)
-        found = [name if name in as_sql else loosely.get(fold(name)) for name in spellings]
+        found = [find_name(name, as_sql) for name in spellings]
         if not any(found):
             raise not_found("table", options.table, as_sql)
         return f"SELECT * FROM {as_sql[next(filter(None, found))]}", []

@@ -10,6 +10,7 @@ from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.io.files.input import Input, encoding_of
 from tablebayes.io.files.lines import LineReader
 from tablebayes.io.options import ReadOptions
+from tablebayes.io.schema import TextStyle
 from tablebayes.io.table import Block, Table, block_rows
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -20,31 +21,30 @@ ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 class Arff(Table):
-    is_untyped = True
-
     def __init__(self, file: Input, options: ReadOptions) -> None:
         self.file, self.options, self.label = file, options, file.label
         self._guesses: list[str] = []
         self.encoding = encoding_of(file, options.encoding, self._guesses)
         self.notes = self._guesses
         self.nominal: dict[str, list[str | None]] = {}
-        self.schema = {}
+        self.dtypes = {}
         for self.data_line, line in LineReader(file, self.encoding, False).lines():  # noqa: B020
-            if line.lower().startswith("@data") and self.schema:
+            if line.lower().startswith("@data") and self.dtypes:
                 break
             if not line.lower().startswith(("%", "@relation")):
                 self._declare(line)
         else:
             raise TableBayesError(f"{self.label} has no @attribute lines followed by @data; give a whole ARFF file")
         self.categorical = frozenset(self.nominal)
-        self.declared = frozenset(value for values in self.nominal.values() for value in values if value)
+        declared = frozenset(value for values in self.nominal.values() for value in values if value)
+        self.style = TextStyle(is_untyped=True, declared=declared)
 
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:
         reader = LineReader(self.file, self.encoding, self.options.skip_bad_rows)
         lines = ((number, line) for number, line in reader.lines() if number > self.data_line and line[0] != "%")
         rows = reader.parsed(lines, self._row)
-        while some := list(islice(rows, block_rows(len(self.schema)))):
-            yield Block(pl.DataFrame(some, self.schema, orient="row"), reader.share)
+        while some := list(islice(rows, block_rows(len(self.dtypes)))):
+            yield Block(pl.DataFrame(some, self.dtypes, orient="row"), reader.share)
         self.notes = self._guesses + reader.notes
 
     def _declare(self, line: str) -> None:
@@ -53,9 +53,9 @@ class Arff(Table):
         if not found or found[2].lower() == "relational":
             raise TableBayesError(f"{where} is no @attribute of numbers, dates, text or listed values; correct it")
         name = _value(found[1]) or "?"
-        if name in self.schema:
+        if name in self.dtypes:
             raise TableBayesError(f'more than one column of {self.label} is named "{name}"; rename them')
-        self.schema[name] = pl.String()
+        self.dtypes[name] = pl.String()
         if found[2].startswith("{"):
             try:
                 self.nominal[name] = fields(found[2][1:-1])
@@ -66,15 +66,15 @@ class Arff(Table):
         if line.startswith("{"):
             return self._sparse_row(line)
         cells = fields(line)
-        if len(cells) == len(self.schema) + 1 and cells[-1] is None:
+        if len(cells) == len(self.dtypes) + 1 and cells[-1] is None:
             cells.pop()
-        if len(cells) != len(self.schema):
-            raise ValueError(f"has {counted(len(cells), 'field')} where the table has {len(self.schema):,}")
+        if len(cells) != len(self.dtypes):
+            raise ValueError(f"has {counted(len(cells), 'field')} where the table has {len(self.dtypes):,}")
         return cells
 
     def _sparse_row(self, line: str) -> list[str | None]:
         """What a sparse row leaves out is 0, or the first listed value."""
-        cells = [self.nominal.get(name, ["0"])[0] for name in self.schema]
+        cells = [self.nominal.get(name, ["0"])[0] for name in self.dtypes]
         entries, at = line[1:-1].strip(), 0
         while at < len(entries) or not line.endswith("}"):
             found = ENTRY.match(entries, at)

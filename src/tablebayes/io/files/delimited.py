@@ -13,6 +13,7 @@ from tablebayes.io.files.records import Records
 from tablebayes.io.files.tidy import Tidier
 from tablebayes.io.formulas import restored
 from tablebayes.io.options import ReadOptions
+from tablebayes.io.schema import TextStyle
 from tablebayes.io.table import Block, Table
 
 DEFUSED = re.compile(r"'\s*[=@+-]")
@@ -20,8 +21,6 @@ COMMA_NUMBER = re.compile(r"[^a-zA-Z]*[0-9],[0-9][^a-zA-Z]*")
 
 
 class Delimited(Table):
-    is_untyped = True
-
     def __init__(self, file: Input, options: ReadOptions, expected: Sequence[str]) -> None:
         self.file, self.options, self.label = file, options, file.label
         guesses: list[str] = []
@@ -36,12 +35,12 @@ class Delimited(Table):
         if options.quote is None and self.dialect.quote == "'":
             guesses.append(f"Read {self.label} as quoted by apostrophes; --quote overrides this.")
         self.notes = self._guesses = guesses + self.layout.notes
-        self.schema = dict.fromkeys(self.layout.columns, pl.String())
+        self.dtypes = dict.fromkeys(self.layout.columns, pl.String())
         self.has_names = self.layout.header is not None
-        self.commas_are_thousands = separator == ","
         body = (cell for row in rows if row.line >= self.layout.start for cell in row.cells)
         has_commas = any("," in cell and COMMA_NUMBER.fullmatch(cell) for cell in body)
-        self.points_are_plain = separator == "," and not has_commas
+        is_csv = separator == ","
+        self.style = TextStyle(True, points_are_plain=is_csv and not has_commas, commas_are_thousands=is_csv)
 
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:
         records = Records(self.label, self.dialect, self.layout, self.options, self.layout.start)

@@ -11,7 +11,6 @@ import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -22,6 +21,7 @@ BLOCK = 4 << 20  # characters
 LONGEST_LINE = 16_000_000  # characters, with any line breaks inside quotes
 PEEK = 1 << 16  # bytes
 WORD = re.compile(rb"(?:[\x80-\xff][0-9@|]?|[A-{}~])+")  # a Chinese or Japanese character may end in an ASCII byte
+DIGITS = b"0123456789"
 UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY&SY": bz2.open, b"\xfd7zXZ\0": lzma.open}
 
 
@@ -57,24 +57,26 @@ class Input:
             raise TableBayesError(f"{self.label} changed while it was read; try again when it is complete")
 
     def encoding(self) -> str:
-        """By the first lines that are not ASCII, however late they come."""
+        """Ask chardet, showing it the first words that are not ASCII, however late they come."""
         with self._opened() as (_, stream):
-            parts = iter(partial(stream.read, PEEK), b"")
+            parts = iter(lambda: stream.read(PEEK) + stream.readline(PEEK), b"")
             sample = next((part for part in parts if not part.isascii() or b"\0" in part), b"")
-            sample += stream.read(PEEK) if sample else b""
-        if b"\0" not in sample and "\ufffd" not in codecs.getincrementaldecoder("utf-8")("replace").decode(sample):
+        if not sample:
             return "utf-8"
-        import chardet  # slow to load, and most files never need it
+        import chardet  # slow to load
 
         if b"\0" not in sample:  # among many digits and plain words, the few that tell would be lost
-            words = dict.fromkeys(word for word in WORD.findall(sample) if not word.isascii())
-            sample = b"\n".join([b"", *words, b""])
-        options = {"encoding_era": chardet.EncodingEra.MODERN_WEB, "prefer_superset": True, "compat_names": False}
-        guesses = chardet.detect_all(sample, ignore_threshold=True, **options)  # type: ignore[arg-type]
-        # A lone £ suits many encodings about equally, and Western spreadsheets write the commonest of them.
-        best = max(guesses, key=lambda guess: guess["confidence"] + 0.01 * (guess["encoding"] == "cp1252"))
-        if found := best["encoding"]:
-            return codecs.lookup(found).name
+            words = (word for word in WORD.findall(sample) if not word.isascii() and len(word.rstrip(DIGITS)) > 1)
+            sample = b"".join(word + b"\n" for word in dict.fromkeys(words))
+        guess = chardet.detect(
+            sample,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            prefer_superset=True,
+            compat_names=False,
+            empty_input_encoding="cp1252",  # a lone sign such as £ is no word of any language
+        )
+        if found := guess["encoding"]:
+            return codecs.lookup(found).name.removesuffix("-sig")
         raise TableBayesError(
             f"{self.label} is neither text nor a known format; give CSV, Parquet, Excel, JSON Lines or ARFF"
         )

@@ -20,7 +20,7 @@ def open_json_lines(file: Input, options: ReadOptions, watch: Watch) -> Table:
     notes: list[str] = []
     reader = LineReader(file, encoding_of(file, options.encoding, notes), options.skip_bad_rows)
     table = Spooled(file.label, watch(_blocks(reader), "Reading"), is_untyped=True)
-    if not table.schema:
+    if not table.dtypes:
         raise TableBayesError(f"{file.label} is empty; give data with rows")
     table.notes = notes + reader.notes
     return table

@@ -11,8 +11,8 @@ from tablebayes.base.errors import TableBayesError, counted, quoted
 from tablebayes.base.folding import fold
 from tablebayes.base.limits import MOST_COLUMNS
 from tablebayes.base.missing import is_placeholder
-from tablebayes.io.inference.dates import MOMENT
-from tablebayes.io.inference.numbers import NUMERIC
+from tablebayes.io.dates import MOMENT
+from tablebayes.io.numbers import NUMERIC
 from tablebayes.io.source import numbered_names
 
 HEAD_ROWS = 200  # looked at

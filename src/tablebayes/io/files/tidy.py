@@ -9,9 +9,8 @@ import polars as pl
 
 from tablebayes.base.errors import counted
 from tablebayes.io.files.layout import Layout
-from tablebayes.io.inference.numbers import number_readings
-from tablebayes.io.inference.readings import FIRST
-from tablebayes.io.inference.spelling import unpadded
+from tablebayes.io.numbers import number_readings
+from tablebayes.io.pool import trimmed
 from tablebayes.io.table import Block
 
 TOTAL = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|totale|totaal|合计|总计|合計|итого", re.IGNORECASE)
@@ -75,7 +74,7 @@ class Tidier:
 
 def _ends_in_sum(column: pl.Series) -> bool:
     """A long column may be only the last block of the rows that were summed."""
-    *numbers, last = number_readings(unpadded(column), None, points_are_plain=True).taken(FIRST)
+    *numbers, last = number_readings(trimmed(column), None, points_are_plain=True).values()
     total = np.nansum(numbers)
     is_sum = np.isclose(last, total, 1e-3) or (len(numbers) > 50 and last > total)
     return bool(is_sum and total > np.nanmax(numbers, initial=0))

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from tablebayes.base.errors import TableBayesError, not_found
-from tablebayes.base.folding import by_folded, fold
+from tablebayes.base.folding import find_name, fold
 from tablebayes.base.kinds import text_of
 from tablebayes.io.files.input import Input
 from tablebayes.io.files.layout import HEAD_ROWS, HeadRow, Layout, find_layout, matches
 from tablebayes.io.files.tidy import Tidier
-from tablebayes.io.inference.numbers import with_commas
+from tablebayes.io.numbers import with_commas
 from tablebayes.io.options import ReadOptions
+from tablebayes.io.schema import TextStyle
 from tablebayes.io.table import Block, Table, block_rows
 
 MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
@@ -23,7 +24,7 @@ MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
 class Worksheet(Table):
     """Cells come as text, since one column may mix numbers, dates and words."""
 
-    is_untyped = True
+    style = TextStyle(is_untyped=True)
 
     def __init__(self, file: Input, options: ReadOptions, expected: Sequence[str]) -> None:
         import fastexcel
@@ -48,7 +49,7 @@ class Worksheet(Table):
         tidy = Tidier(layout, self.label)
         frame = pl.DataFrame({own: column(at) for own, at in layout.columns.items()})
         self.frame = pl.concat([frame.clear(), *(block.frame for block in tidy.tidied([Block(frame)]))])
-        self.schema, self.has_names = dict(self.frame.schema), layout.header is not None
+        self.dtypes, self.has_names = dict(self.frame.schema), layout.header is not None
         self.notes = [f"Read {self.label}; --sheet overrides this."] * (len(sheets) > 1) + layout.notes + tidy.notes
 
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:
@@ -72,7 +73,7 @@ def _explained(file: Input) -> Iterator[None]:
 
 def _named(sheet: str | int, names: list[str]) -> str:
     by_number = {str(number): name for number, name in enumerate(names, 1)}
-    found = sheet if sheet in names else by_folded(names).get(fold(str(sheet))) or by_number.get(str(sheet))
+    found = find_name(str(sheet), names) or by_number.get(str(sheet))
     if found is None:
         raise not_found("sheet", sheet, names)
     return str(found)

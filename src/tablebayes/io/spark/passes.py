@@ -15,8 +15,9 @@ import polars as pl
 from tablebayes.base.errors import TableBayesError
 from tablebayes.io.batch import Batch
 from tablebayes.io.distinct import distinct
+from tablebayes.io.schema import Schema
 from tablebayes.io.spark.frame import SparkFrame
-from tablebayes.io.spark.tasks import FAN_IN, SUMS, Converter, received, shipped, sum_partition, sum_runs
+from tablebayes.io.spark.tasks import FAN_IN, SUMS, received, shipped, sum_partition, sum_runs
 
 LABEL_BUCKETS = 1 << 16
 CHANGED = (
@@ -29,15 +30,14 @@ CHANGED = (
 class Outcome:
     result: Any
     labels: Counter[int]  # rows by a hash of their label, to tell whether two passes saw the same ones
-    notes: frozenset[str]  # how doubtful cells were read
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.result + other.result, self.labels + other.labels, self.notes | other.notes)
+        return type(self)(self.result + other.result, self.labels + other.labels)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Sampled rows travel as one Batch: one from each of many partitions would be mostly headers.
         result = [Batch.concat(self.result)] if holds_rows(self.result) else self.result
-        return Outcome, (result, self.labels, self.notes)
+        return Outcome, (result, self.labels)
 
 
 def holds_rows(result: Any) -> bool:
@@ -48,7 +48,7 @@ def holds_rows(result: Any) -> bool:
 class Pass:
     work: Callable[[Batch], Any]
     names: Sequence[str]
-    converter: Converter
+    schema: Schema
     target: str | None = None
     known_labels: Counter[int] | None = None  # as an earlier pass over all rows found them
 
@@ -56,12 +56,12 @@ class Pass:
         labels = Counter() if self.target is None else _labels(batch.raw(self.target))
         if self.known_labels is not None and not labels.keys() <= self.known_labels.keys():
             raise TableBayesError(CHANGED)
-        return Outcome(self.work(batch), labels, frozenset(self.converter.judge.notes))
+        return Outcome(self.work(batch), labels)
 
     def over(self, frame: SparkFrame, share: float = 1.0) -> Outcome:
         sums = (
             frame.select(frame.sql(self.names), share)
-            .mapInArrow(shipped(partial(sum_partition, self, self.names, self.converter)), SUMS)
+            .mapInArrow(shipped(partial(sum_partition, self, self.names, self.schema)), SUMS)
             .selectExpr("run", "sum", f"run DIV {FAN_IN} AS key")
             .repartition("key")
             .sortWithinPartitions("run")  # the same order every time, and so the same rounding
@@ -75,7 +75,7 @@ class Pass:
         return outcome
 
     def _no_rows(self, frame: SparkFrame) -> Batch:
-        return Batch(0, {name: pl.Series(name, [], frame.dtype(name)) for name in self.names}, convert=self.converter)
+        return Batch(0, {name: pl.Series(name, [], frame.dtype(name)) for name in self.names})
 
 
 def _labels(column: pl.Series) -> Counter[int]:

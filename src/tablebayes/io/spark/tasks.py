@@ -3,21 +3,18 @@
 import operator
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial, reduce
 from itertools import groupby
-from typing import Any, NoReturn
+from typing import Any
 
 import polars as pl
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.kinds import Kind
 from tablebayes.io.batch import Batch
-from tablebayes.io.convert import Converted, convert
-from tablebayes.io.inference.evidence import Evidence
-from tablebayes.io.inference.judge import Judge
-from tablebayes.io.options import ReadOptions
+from tablebayes.io.convert import convert
+from tablebayes.io.schema import Schema
 
 # Spark sends 10,000 rows at a time, too few to hide Python's work per column. They are gathered up to either size.
 BATCH_ROWS, BATCH_BYTES = 100_000, 32 << 20
@@ -28,34 +25,7 @@ SUMS = "run long, sum binary"
 Arrows = Iterator[Any]  # of pyarrow.RecordBatch
 
 
-class UnsurveyedError(TableBayesError):
-    """A cell can be read in two ways, and only the rest of its column can tell which."""
-
-
-@dataclass(frozen=True)
-class Converter:
-    """A source's `convert` in a form that can be sent: a Judge, with its evidence in place of a way to get it."""
-
-    options: ReadOptions
-    evidence: Mapping[str, Evidence]  # on the columns surveyed so far
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Converter, (self.options, self.evidence)
-
-    def __call__(self, series: pl.Series, kind: Kind) -> Converted:
-        judge = self.judge if series.name in self.evidence else Judge(self.options, survey=_unsurveyed)
-        return convert(series, kind, judge)
-
-    @cached_property
-    def judge(self) -> Judge:
-        return Judge(self.options, survey=lambda: self.evidence)
-
-
-def _unsurveyed() -> NoReturn:
-    raise UnsurveyedError
-
-
-def batches_of(arrows: Arrows, names: Sequence[str], converter: Converter) -> Iterator[Batch]:
+def batches_of(arrows: Arrows, names: Sequence[str], schema: Schema) -> Iterator[Batch]:
     """`start` counts from the first of these rows."""
     import pyarrow as pa
 
@@ -63,7 +33,7 @@ def batches_of(arrows: Arrows, names: Sequence[str], converter: Converter) -> It
     for gathered in _gathered(arrows):
         table = pa.Table.from_batches(gathered)
         columns = {name: pl.Series(table.column(at)).rechunk().alias(name) for at, name in enumerate(names)}
-        yield Batch(table.num_rows, columns, start=start, convert=converter)
+        yield Batch(table.num_rows, columns, start=start, convert=partial(convert, schema=schema))
         start += table.num_rows
 
 
@@ -79,14 +49,14 @@ def _gathered(arrows: Arrows) -> Iterator[list[Any]]:
         yield held
 
 
-def sum_partition(work: Callable[[Batch], Any], names: Sequence[str], converter: Converter, arrows: Arrows) -> Arrows:
+def sum_partition(work: Callable[[Batch], Any], names: Sequence[str], schema: Schema, arrows: Arrows) -> Arrows:
     """The first stage. A sum is the task's output, of which Spark keeps one however often the task is tried."""
     from pyspark import TaskContext
 
     task = TaskContext.get()
     assert task
     partition = task.partitionId()
-    return _sent(partition, (_placed(work, batch, partition) for batch in batches_of(arrows, names, converter)))
+    return _sent(partition, (_placed(work, batch, partition) for batch in batches_of(arrows, names, schema)))
 
 
 def sum_runs(arrows: Arrows) -> Arrows:

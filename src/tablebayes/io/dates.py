@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from tablebayes.io.inference.readings import Readings
 from tablebayes.io.pool import is_worth_pool, matching
+from tablebayes.io.readings import Readings
 
 Pair = tuple[datetime | None, datetime | None]  # with the day first, and with the month first
 
@@ -63,6 +63,10 @@ def date_readings(texts: pl.Series, date_format: str | None, digits_too: bool = 
 def has_points(date: str) -> bool:
     """As 01.02.2024 has, which nearly everyone writes with the day first."""
     return bool(re.search(r"[0-9]\. ?[0-9]+\.", date))
+
+
+def has_short_years(dates: Iterable[object]) -> bool:
+    return any(re.match(SHORT, str(date)) for date in dates)
 
 
 def seem_year_first(dates: Iterable[object]) -> bool:

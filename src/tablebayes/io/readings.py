@@ -9,25 +9,24 @@ from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Flags
 
-FIRST, SECOND = 0, 1
-
 
 @dataclass(frozen=True)
 class Votes:
-    """For each way, the first cell that can be read only in that way. And the first that is in doubt."""
+    """The first cell that has only the first reading, only the second, and two that differ."""
 
-    only: tuple[str | None, str | None] = (None, None)
-    doubtful: str | None = None
+    for_first: str | None = None
+    for_second: str | None = None
+    ambiguous: str | None = None
 
     def __add__(self, other: Self) -> Self:
-        only = (self.only[FIRST] or other.only[FIRST], self.only[SECOND] or other.only[SECOND])
-        return type(self)(only, self.doubtful or other.doubtful)
+        return type(self)(
+            self.for_first or other.for_first, self.for_second or other.for_second, self.ambiguous or other.ambiguous
+        )
 
     @property
-    def way(self) -> int | None:
-        """The one way that cells speak for."""
-        first, second = map(bool, self.only)
-        return None if first == second else int(second)
+    def is_second(self) -> bool | None:
+        """Which reading the cells prove, or None if they prove neither or both."""
+        return None if bool(self.for_first) == bool(self.for_second) else bool(self.for_second)
 
 
 class Readings(NamedTuple):
@@ -40,17 +39,15 @@ class Readings(NamedTuple):
     def readable(self) -> Flags:
         return np.asarray(~(np.isnan(self.first) & np.isnan(self.second)))
 
-    @property
-    def doubtful(self) -> Flags:
-        return np.asarray((self.first < self.second) | (self.first > self.second))
-
-    def taken(self, way: int) -> NDArray[Any]:
-        """A cell that can be read in only one way is read so."""
-        return np.where(np.isnan(self[way]), self[1 - way], self[way])
+    def values(self, prefer_second: bool = False) -> NDArray[Any]:
+        """Return each cell's preferred reading, or else its only one."""
+        preferred, other = reversed(self) if prefer_second else self
+        return np.where(np.isnan(preferred), other, preferred)
 
     def votes(self, texts: pl.Series) -> Votes:
         def example(rows: Flags) -> str | None:
             return str(texts[int(rows.argmax())]) if rows.any() else None
 
         no_first, no_second = np.isnan(self.first), np.isnan(self.second)
-        return Votes((example(no_second & ~no_first), example(no_first & ~no_second)), example(self.doubtful))
+        differ = (self.first < self.second) | (self.first > self.second)
+        return Votes(example(no_second & ~no_first), example(no_first & ~no_second), example(differ))

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from tablebayes.base.arrays import Floats
-from tablebayes.io.inference.readings import Readings
 from tablebayes.io.pool import matching, replaced
+from tablebayes.io.readings import Readings
 
 EXACT = 2**53  # floats tell whole numbers apart only up to here
 

@@ -1,0 +1,206 @@
+"""Inferring a schema from the profiles of a table's columns."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+
+from tablebayes.base.errors import TableBayesError, counted, quoted
+from tablebayes.base.folding import fold
+from tablebayes.base.kinds import Kind
+from tablebayes.base.missing import WORDS_FOR_NOTHING
+from tablebayes.io.convert import ambiguous_cell
+from tablebayes.io.dates import has_points, has_short_years, seem_year_first
+from tablebayes.io.profile import MANY, ColumnProfile, Trait
+from tablebayes.io.readings import Votes
+from tablebayes.io.schema import ColumnSchema, Schema
+
+ODD_SHARE = 0.1  # of a column's cells that may be something else, as typing errors and remarks are
+ODD_SHARE_AMONG_FRACTIONS = 0.5  # fractions are hardly ever codes
+FEW_REMARKS = 5  # distinct words, such as "not measured", that may fill any share of a column of measurements
+FEW_NUMBERS, DISTINCT_SHARE = 5, 0.75  # in a short table, so many numbers are measurements if this share differ
+TYPO_SHARE = 0.2  # of the cells of words that have several spellings; with more, the spellings may be meant
+SHORTEST_WORD = 3  # letters. In a shorter code, such as mW or the genotype Aa, case has a meaning
+CELL_TYPES = ("word", "boolean", "date", "number")
+COLUMNS = "\0"  # in a note, stands for the columns that it is about
+
+Note = Callable[[str], None]
+
+
+def infer_schema(
+    given: Schema,
+    profiles: Mapping[str, ColumnProfile],
+    unknown: Collection[str],
+    labels: Collection[str],
+    witnesses: Collection[ColumnProfile] = (),
+) -> Schema:
+    """Complete a schema from the cells, or refuse what they leave ambiguous.
+
+    Args:
+        given: What the format, the user and any model say about the columns that will be read.
+        profiles: Of those among them whose dtype leaves something open.
+        unknown: The columns whose kind is to be inferred.
+        labels: The columns in which no value may be lost, such as the target.
+        witnesses: Profiles of other columns, which may show how the table writes its numbers and dates.
+    """
+    columns = dict(given.columns)
+    notes: dict[str, list[str]] = defaultdict(list)
+    decimal_votes, order_votes = _table_votes([*profiles.values(), *witnesses])
+    for name, profile in profiles.items():
+        column = columns[name]
+        said: list[str] = []
+        if name in unknown:
+            column = replace(column, kind=_kind(column, profile, name in labels, said.append))
+        if column.kind is Kind.TEXT:
+            column = _with_words(column, profile, said.append)
+        elif column.kind is Kind.NUMBER:
+            column = _with_decimal_mark(name, column, profile.decimal_votes, decimal_votes, said.append)
+        elif column.kind is not Kind.BOOLEAN:
+            column = _with_date_order(name, column, profile, order_votes, said.append)
+        if name in unknown:
+            said += _notes_on_missing(column, profile)
+        columns[name] = column
+        for note in said:
+            notes[note].append(name)
+    sentences = (note.replace(COLUMNS, quoted(sorted(names), 4)) for note, names in notes.items())
+    return Schema(columns, given.default, tuple(sorted(sentences)))
+
+
+def _kind(column: ColumnSchema, profile: ColumnProfile, is_label: bool, note: Note) -> Kind | None:
+    if Trait.HUGE in profile.traits and Trait.FRACTION not in profile.traits:
+        note(f"Took {COLUMNS} as text, since such long whole numbers are codes.")
+        return Kind.TEXT
+    if column.kind is not Kind.TEXT:
+        return column.kind
+    is_mixed = sum(bool(profile.cells[type_]) for type_ in CELL_TYPES) > 1
+    if is_label and (is_mixed or any(str(text).lower() in WORDS_FOR_NOTHING for text in profile.of("placeholder"))):
+        return Kind.TEXT
+    kind = _kind_of_text(profile, column.style.is_untyped)
+    if kind is not Kind.TEXT and not column.style.is_untyped:
+        note(f"Read the text in {COLUMNS} as {kind}s.")
+    return kind
+
+
+def _kind_of_text(profile: ColumnProfile, is_untyped: bool) -> Kind:
+    cells = profile.cells
+    filled = cells.total() - cells["placeholder"]
+    if cells["date"] and filled - cells["date"] <= ODD_SHARE * filled:
+        return Kind.TIMESTAMP if Trait.TIME in profile.traits else Kind.DATE
+    if is_untyped and 0 < cells["boolean"] == filled:
+        return Kind.BOOLEAN
+    has_fractions = Trait.FRACTION in profile.traits
+    if not cells["number"] or (Trait.LEADING_ZERO in profile.traits and not has_fractions):
+        return Kind.TEXT
+    odd, values = filled - cells["number"], len(profile.of("number"))
+    is_many = values >= MANY or values >= max(FEW_NUMBERS, DISTINCT_SHARE * cells["number"])
+    # Someone chose to keep this column as text, so it takes two signs of a measurement to read it otherwise.
+    if not is_untyped and has_fractions + is_many + bool(cells["placeholder"]) < 2:
+        return Kind.TEXT
+    # A few codes and a word, as in 1, 2, 3, more, lose nothing by being categories.
+    are_remarks = values >= MANY and len(profile.of("word")) <= FEW_REMARKS
+    is_tolerable = are_remarks or odd <= (ODD_SHARE_AMONG_FRACTIONS if has_fractions else ODD_SHARE) * filled
+    return Kind.NUMBER if not odd or (is_many and is_tolerable) else Kind.TEXT
+
+
+def _notes_on_missing(column: ColumnSchema, profile: ColumnProfile) -> Iterator[str]:
+    spellings = set(profile.of("placeholder")) - set(column.rules.missing or ())
+    if column.kind is Kind.TEXT:
+        if spellings := spellings & column.missing_words:
+            yield f"Took {quoted(sorted(spellings))} as missing in {COLUMNS}; --missing overrides this."
+        return
+    if spellings:
+        yield f"Took {quoted(sorted(spellings))} as missing in {COLUMNS}."
+    own = "date" if column.kind is Kind.TIMESTAMP else column.kind
+    others = [type_ for type_ in CELL_TYPES if type_ != own]
+    if odd := sum(profile.cells[type_] for type_ in others):
+        examples = quoted([example for type_ in others for example in profile.of(type_)][:3])
+        yield f"Took {counted(odd, 'cell')} of {COLUMNS} as missing, for not being {own}s: {examples}."
+
+
+def _table_votes(profiles: Collection[ColumnProfile]) -> tuple[Votes, Votes]:
+    """Add the votes of all columns on the decimal mark, and on the order of day and month."""
+    marks = (p.decimal_votes for p in profiles if p.cells["number"] > p.cells["word"])
+    orders = (p.order_votes for p in profiles if p.cells["date"] > p.cells["word"])
+    # Dates with points say nothing of the order in dates with slashes.
+    return sum(marks, Votes()), sum((votes for votes in orders if not has_points(votes.for_first or "")), Votes())
+
+
+def _vote(name: str, own: Votes, table: Votes, option: str) -> bool | None:
+    """Say whether the column's cells, or else the table's, prove the second reading."""
+    if own.ambiguous and own.for_first and own.for_second:
+        raise TableBayesError(
+            f'"{name}" has both "{own.for_first}" and "{own.for_second}", so "{own.ambiguous}" could mean '
+            f"either; correct the column, or give {option}"
+        )
+    return table.is_second if own.is_second is None else own.is_second
+
+
+def _with_decimal_mark(name: str, column: ColumnSchema, own: Votes, table: Votes, note: Note) -> ColumnSchema:
+    is_comma = _vote(name, own, table, "--decimal")
+    is_comma = column.decimal_comma if is_comma is None else is_comma
+    if is_comma is None and own.ambiguous:
+        if "," in own.ambiguous:
+            raise ambiguous_cell(name, Kind.NUMBER, own.ambiguous)
+        is_comma = False
+    if own.ambiguous or own.is_second:
+        note(f"Read {COLUMNS} with a decimal {'comma' if is_comma else 'point'}; --decimal overrides this.")
+    return replace(column, decimal_comma=is_comma)
+
+
+def _with_date_order(name: str, column: ColumnSchema, profile: ColumnProfile, table: Votes, note: Note) -> ColumnSchema:
+    own, dates = profile.order_votes, profile.of("date")
+    month_first = _vote(name, own, table, "--date-format")
+    if own.ambiguous and has_points(own.ambiguous):
+        if own.for_second:  # so rare that the cell may as well be a typing error
+            raise TableBayesError(
+                f'"{own.for_second}" in "{name}" has the month first, unlike most dates with points; correct it, or '
+                "give --date-format %m.%d.%Y or %d.%m.%Y (in Python, date_format= of tablebayes.read)"
+            )
+        month_first = False
+    elif own.ambiguous:
+        if month_first is None:
+            raise ambiguous_cell(name, Kind.DATE, own.ambiguous)
+        note(f"Read {COLUMNS} with the {'month' if month_first else 'day'} first; --date-format overrides this.")
+    if not column.rules.date_format and has_short_years(dates):
+        if seem_year_first(dates):
+            raise TableBayesError(
+                f'cannot tell the year from the day in "{name}", as in "{dates[0]}"; give a format such as '
+                "--date-format %y/%m/%d or %d/%m/%y (in Python, date_format= of tablebayes.read)"
+            )
+        note(f"Read {COLUMNS} with the year last; --date-format overrides this.")
+    return replace(column, month_first=month_first)
+
+
+def _with_words(column: ColumnSchema, profile: ColumnProfile, note: Note) -> ColumnSchema:
+    """Settle whether NA is a value, and which spellings are typing errors."""
+    if not column.style.is_untyped:
+        return column
+    # Among codes such as EU and APAC, it is North America or Namibia.
+    is_among_codes = profile.traits == Trait.TWO_CAPITALS and not profile.cells["number"]
+    if is_among_codes and column.rules.missing is None and "NA" in column.missing_words & {*profile.of("placeholder")}:
+        note(f'Kept "NA" in {COLUMNS} as a value like the other codes; --missing NA overrides this.')
+        column = replace(column, missing_words=column.missing_words - {"NA"})
+    respellings = {} if column.rules.letter_case else _respellings(profile.words or Counter())
+    if odd := sorted(text for text in respellings if text not in column.style.declared):
+        usual = quoted(dict.fromkeys(respellings[text] for text in odd), 3)
+        note(f"Read {quoted(odd, 3)} in {COLUMNS} as {usual}; --letter-case keep overrides this.")
+    return replace(column, respellings={text: respellings[text] for text in odd})
+
+
+def _respellings(cells: Counter[str]) -> dict[str, str]:
+    """Map each odd spelling, such as one YES among many Yes, to its word's commonest one."""
+    by_case = _commonest(cells, lambda text: fold(text) if _is_word(text) else text)
+    odd, usual = sum(cells[text] for text in by_case), sum(cells[text] for text in set(by_case.values()))
+    by_accents = _commonest(cells, lambda text: unicodedata.normalize("NFC", text))
+    return by_accents | by_case if odd <= TYPO_SHARE * (odd + usual) else by_accents
+
+
+def _is_word(text: str) -> bool:
+    return sum(map(str.isalpha, text)) >= SHORTEST_WORD or text.lower() == "no"
+
+
+def _commonest(cells: Counter[str], identity: Callable[[str], str]) -> dict[str, str]:
+    spellings = defaultdict(list)
+    for text in sorted(cells, key=lambda text: (-cells[text], text)):
+        spellings[identity(text)].append(text)
+    return {other: commonest for commonest, *others in spellings.values() for other in others}

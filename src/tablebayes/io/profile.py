@@ -1,0 +1,181 @@
+"""What a column's cells look like. Profiles add up over batches, so a type is inferred from all the rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Flag, auto
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tablebayes.base.arrays import Codes, Flags, Floats
+from tablebayes.base.missing import PLACEHOLDERS, is_placeholder
+from tablebayes.io.convert import plain_numbers
+from tablebayes.io.dates import date_readings
+from tablebayes.io.distinct import distinct
+from tablebayes.io.numbers import EXACT, are_integers, number_readings
+from tablebayes.io.pool import is_worth_pool, matching, trimmed
+from tablebayes.io.readings import Votes
+from tablebayes.io.schema import ColumnSchema, Schema
+
+MANY = 21  # distinct values, from which numbers are measurements and not a few codes
+MOST_WORDS = 2_000  # distinct words that are counted; a column with more is free text
+PROBE_ROWS = 64  # enough to see that a frame's column holds words
+LONG_FRAME = 100_000  # rows, past which a search for the largest integer would be much of a fit's time
+PROFILED = (pl.String, pl.Int64, pl.UInt64, pl.Int128)  # any other dtype says by itself what a column holds
+
+
+class Trait(Flag):
+    """Something that at least one cell shows."""
+
+    NONE = 0
+    FRACTION = auto()
+    FLOAT = auto()  # a number that is no integer, if only by being written as 2.0
+    LEADING_ZERO = auto()
+    HUGE = auto()  # a whole number that a float cannot hold
+    TIME = auto()  # a date with a time other than midnight
+    TWO_CAPITALS = auto()  # a code of the kind that NA could be: EU, FR
+    PROSE = auto()  # a word that is no code in capitals
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    cells: Counter[str] = field(default_factory=Counter)  # of each type: number, date, boolean, word, placeholder
+    examples: dict[str, tuple[str | float, ...]] = field(default_factory=dict)  # each type's first distinct values
+    traits: Trait = Trait.NONE
+    decimal_votes: Votes = field(default_factory=Votes)
+    order_votes: Votes = field(default_factory=Votes)
+    words: Counter[str] | None = field(default_factory=Counter)  # cells of each, or None if there are too many
+
+    def __add__(self, other: Self) -> Self:
+        types = self.examples | other.examples
+        examples = {type_: tuple(dict.fromkeys(self.of(type_) + other.of(type_)))[:MANY] for type_ in types}
+        votes = self.decimal_votes + other.decimal_votes, self.order_votes + other.order_votes
+        words = None if self.words is None or other.words is None else self.words + other.words
+        words = None if words and len(words) > MOST_WORDS else words
+        return type(self)(self.cells + other.cells, examples, self.traits | other.traits, *votes, words)
+
+    def of(self, type_: str) -> tuple[str | float, ...]:
+        return self.examples.get(type_, ())
+
+
+class Profiled(NamedTuple):
+    """A profile, and the column in the short form that profiling leaves: its numbers, or `values[codes]`."""
+
+    profile: ColumnProfile
+    values: pl.Series
+    codes: Codes | None = None
+
+
+def profile_column(cells: pl.Series, schema: Schema) -> Profiled:
+    """Profile some cells of a column. `schema` holds what the user said about it."""
+    column = schema.of(cells.name)
+    if cells.dtype != pl.String:
+        return Profiled(ColumnProfile(traits=_huge(cells)), cells)
+    if not column.style.is_untyped and _is_mostly_words(cells, column):
+        return Profiled(ColumnProfile(Counter(word=len(cells))), cells)
+    if cells.null_count() < len(cells) and (numbers := plain_numbers(cells, column)) is not None:
+        floats = numbers.cast(pl.Float64).to_numpy()
+        if not _code_traits(cells, floats):
+            return Profiled(_of_numbers(floats, None, numbers.dtype.is_integer()), numbers)
+    codes, values = distinct(cells)
+    return Profiled(_of_texts(trimmed(values), np.bincount(codes, minlength=len(values)), column), values, codes)
+
+
+def _huge(integers: pl.Series) -> Trait:
+    if integers.dtype not in PROFILED:
+        return Trait.NONE
+    some = integers if len(integers) <= LONG_FRAME else _probe(integers)  # codes that are long are so throughout
+    return Trait.HUGE if any(isinstance(n, int) and abs(n) > EXACT for n in (some.min(), some.max())) else Trait.NONE
+
+
+def _probe(cells: pl.Series) -> pl.Series:
+    return cells.gather(np.linspace(0, len(cells) - 1, min(len(cells), PROBE_ROWS)).astype(np.uint32))
+
+
+def _is_mostly_words(cells: pl.Series, column: ColumnSchema) -> bool:
+    """Look at a few cells, which is all that an ordinary text column in a frame costs."""
+    texts = [text.strip() for text in _probe(cells).to_list() if text]
+    texts = [text for text in texts if not is_placeholder(text, column.rules.missing)]
+    if sum(any(map(str.isdigit, text)) for text in texts) < len(texts) / 2:
+        return True
+    profile = _of_texts(pl.Series(texts, dtype=pl.String), np.ones(len(texts), np.intp), column)
+    return profile.cells["word"] > len(texts) / 2
+
+
+def _of_numbers(numbers: Floats, rows: NDArray[np.intp] | None, is_whole: bool) -> ColumnProfile:
+    is_there = ~np.isnan(numbers)
+    numbers = numbers if is_there.all() else numbers[is_there]
+    some = np.unique(numbers[: 8 * MANY])  # spares most columns a sort of every cell
+    some = np.unique(numbers) if len(some) < MANY else some
+    cells = Counter(number=len(numbers) if rows is None else int(rows[is_there].sum()))
+    traits = Trait.NONE if is_whole else Trait.FLOAT
+    if not is_whole and np.any(numbers > np.floor(numbers)):
+        traits |= Trait.FRACTION
+    return ColumnProfile(cells, {"number": tuple(some[:MANY].tolist())}, traits)
+
+
+def _code_traits(texts: pl.Series, numbers: Floats) -> Trait:
+    """Find what would be lost in reading the texts as these numbers."""
+    traits = Trait.NONE
+    if np.any(numbers > np.floor(numbers)):  # among fractions, 007 is only padded
+        return traits
+    if len(rows := np.flatnonzero(np.abs(numbers) >= EXACT)) and matching(texts.gather(rows), "^-?[0-9]+$").any():
+        traits |= Trait.HUGE
+    if is_worth_pool(texts):  # several times faster than the pattern alone
+        texts = texts.filter(texts.str.starts_with("0"))
+    return traits | Trait.LEADING_ZERO if matching(texts, "^0[0-9]+$").any() else traits
+
+
+def _of_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchema) -> ColumnProfile:
+    """Profile distinct, trimmed texts. `rows` says how many rows have each."""
+    is_left = matching(texts, "(?s).").copy()
+
+    def take(type_: str, is_of_type: Flags) -> ColumnProfile:
+        if not len(found := np.flatnonzero(is_left & is_of_type)):
+            return ColumnProfile()
+        is_left[found] = False
+        examples = tuple(dict.fromkeys(texts.gather(found[: 2 * MANY]).to_list()))[:MANY]
+        return ColumnProfile(Counter({type_: int(rows[found].sum())}), {type_: examples})
+
+    profile = ColumnProfile(Counter(placeholder=int(rows[matching(texts, "^$")].sum())))
+    profile += take("placeholder", _among(texts, PLACEHOLDERS, column.rules.missing or ()))
+    profile += take("boolean", _among(texts, frozenset({"true", "false"}), ()))
+    if matching(texts, r"(?i)\d|inf").any():
+        dates = date_readings(texts, column.rules.date_format)
+        if (is_date := is_left & dates.readable).any():
+            moments = dates.values()[is_date]
+            traits = Trait.TIME if np.any(moments != moments.astype("datetime64[D]")) else Trait.NONE
+            profile += take("date", is_date) + ColumnProfile(traits=traits, order_votes=dates.votes(texts))
+        readings = number_readings(texts, column.only_decimal, column.style.points_are_plain)
+        if (is_number := is_left & readings.readable).any():
+            numbers = np.where(is_number, readings.values(), np.nan)
+            profile += _of_numbers(numbers, rows, are_integers(numbers, texts))
+            profile += ColumnProfile(traits=_code_traits(texts, numbers), decimal_votes=readings.votes(texts))
+            is_left &= ~is_number
+    return profile + _of_words(texts.gather(np.flatnonzero(is_left)), rows[is_left]) + take("word", is_left)
+
+
+def _among(texts: pl.Series, any_case: frozenset[str], exact: Sequence[str]) -> Flags:
+    if is_worth_pool(texts):
+        found = texts.str.to_lowercase().is_in(list(any_case)) | texts.is_in(list(exact))
+        return found.fill_null(False).to_numpy()
+    return np.array(
+        [text is not None and (text.lower() in any_case or text in exact) for text in texts.to_list()], bool
+    )
+
+
+def _of_words(words: pl.Series, rows: NDArray[np.intp]) -> ColumnProfile:
+    traits = Trait.NONE
+    if not matching(words, "^[A-Z]{2,5}$").all():
+        traits = Trait.PROSE
+    elif any(len(word) == 2 and word not in ("NO", "OK", "KO") for word in words):
+        traits = Trait.TWO_CAPITALS
+    cells: Counter[str] = Counter()
+    for word, count in zip(words, rows.tolist(), strict=True):
+        cells[word] += count
+        if len(cells) > MOST_WORDS:
+            return ColumnProfile(traits=traits, words=None)
+    return ColumnProfile(traits=traits, words=cells)

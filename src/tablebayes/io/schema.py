@@ -1,0 +1,52 @@
+"""A table's schema: what each column holds and how its cells are spelled, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from tablebayes.base.kinds import Kind
+from tablebayes.base.missing import MISSING
+from tablebayes.base.reading_rules import NO_RULES, ReadingRules
+
+
+@dataclass(frozen=True)
+class TextStyle:
+    """What a table's format says about all its text. The default is that of a frame."""
+
+    is_untyped: bool = False  # as in CSV, where text is all there is. In a frame, text is meant as text
+    points_are_plain: bool = True  # nothing suggests that 1.234 could be a thousand and more
+    commas_are_thousands: bool = True  # what 1,234 is where no other cell tells
+    declared: frozenset[str] = frozenset()  # values that the input lists as real, even if they look like missing
+
+
+@dataclass(frozen=True)
+class ColumnSchema:
+    kind: Kind | None = None  # None for lists, bytes and the like
+    style: TextStyle = TextStyle()
+    # What the user said.
+    rules: ReadingRules = NO_RULES
+    only_decimal: str | None = None  # a number with the other mark is unreadable
+    # What inference found.
+    decimal_comma: bool | None = None  # how 1,234 and 1.234 are read; None refuses them
+    month_first: bool | None = None  # how 01/02/2024 is read; None refuses it
+    missing_words: frozenset[str] = frozenset()  # in a column of text
+    respellings: Mapping[str, str] = field(default_factory=dict)  # such as a stray YES for Yes
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: Mapping[str, ColumnSchema] = field(default_factory=dict)
+    default: ColumnSchema = ColumnSchema()  # for any other column
+    notes: tuple[str, ...] = ()  # each guess, as a sentence for the user
+
+    def of(self, name: str) -> ColumnSchema:
+        return self.columns.get(name, self.default)
+
+
+@lru_cache(maxsize=256)  # the columns of a wide table share a few
+def column_schema(kind: Kind | None, style: TextStyle, rules: ReadingRules, only_decimal: str | None) -> ColumnSchema:
+    """Return a column's schema as far as it is known without looking at the cells."""
+    usual = MISSING - style.declared if style.is_untyped else ()
+    missing = frozenset(usual if rules.missing is None else rules.missing)
+    decimal_comma = False if style.commas_are_thousands else None
+    return ColumnSchema(kind, style, rules, only_decimal, decimal_comma, missing_words=missing)
