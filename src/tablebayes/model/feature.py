@@ -14,6 +14,8 @@ from tablebayes.model.groups import Groups, by_slot, without_collisions
 from tablebayes.model.inputs import Column, Input
 from tablebayes.model.smoothing import Smoothing
 
+NO_EVIDENCE_LABEL = "(no evidence)"
+
 
 @dataclass(frozen=True, eq=False)
 class Feature:
@@ -26,6 +28,7 @@ class Feature:
     weight: float = 1.0
     counts: Floats | None = None
     smoothing: Smoothing | None = None  # None where the probabilities were typed in, not counted
+    no_evidence: Floats | None = None  # by class only: the points of a row that is in none of the groups
 
     @classmethod
     def counted(
@@ -36,11 +39,13 @@ class Feature:
         smoothing: Smoothing,
         weight: float = 1.0,
         row_weight: float = 1.0,
+        *,
+        no_evidence: Floats | None = None,
     ) -> Self:
         """`row_weight` is how much of a count makes one row's worth of evidence."""
         rows = counts.sum(axis=-1)
         probability = smoothing.probabilities(groups, counts / row_weight)
-        return cls(name, groups, probability, rows / (rows.sum() or 1.0), weight, counts, smoothing)
+        return cls(name, groups, probability, rows / (rows.sum() or 1.0), weight, counts, smoothing, no_evidence)
 
     @property
     def is_pair(self) -> bool:
@@ -64,6 +69,16 @@ class Feature:
         apart = self.probability.sum(axis=1, keepdims=True) * self.probability.sum(axis=0, keepdims=True)
         lift = np.divide(self.probability, apart, out=np.ones_like(apart), where=apart > 0)
         return floored_log(lift, self.weight)
+
+    @cached_property
+    def no_evidence_points(self) -> Floats | None:
+        """The "(no evidence)" line of the feature table, or None if such a row gets no points."""
+        return self.no_evidence if self.weight and self.no_evidence is not None and self.no_evidence.any() else None
+
+    @property
+    def slot_points(self) -> Floats:
+        """The points as slots × classes."""
+        return by_slot(self.groups, self.points, 0.0 if self.no_evidence_points is None else self.no_evidence_points)
 
     def by_slot(self, by_group: Floats) -> Floats:
         return by_slot(self.groups, by_group)

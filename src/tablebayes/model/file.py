@@ -88,6 +88,8 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
         "groups": [_groups_entry(groups) for groups in feature.groups],
         "counts": _lists(feature.counts),
     }
+    if feature.no_evidence is not None:
+        entry["no_evidence"] = _lists(feature.no_evidence)
     if feature.smoothing is None:
         return entry | {"probability": _lists(feature.probability), "share": _lists(feature.share)}
     return entry | {"smoothing": asdict(feature.smoothing)}
@@ -96,7 +98,8 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
 def _groups_entry(groups: Groups) -> dict[str, Any]:
     entry: dict[str, Any] = {"input": groups.name, "missing": groups.missing}
     if isinstance(groups, Intervals):
-        return entry | {"cuts": groups.cuts, "span": groups.span} | ({"names": groups.names} if groups.names else {})
+        optional = {"limit": groups.limit, "names": groups.names or None}
+        return entry | {"cuts": groups.cuts, "span": groups.span} | {k: v for k, v in optional.items() if v is not None}
     return entry | {"values": [[text_of(value) for value in values] for values in groups.members]}
 
 
@@ -166,11 +169,13 @@ def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, r
     groups = tuple(_groups(each, inputs[each["input"]]) for each in entry["groups"])
     _require(len(groups) in (1, 2), f'"{name}" has neither one column nor two')
     shape = (*map(len, groups), classes)
+    no_evidence = _optional(entry.get("no_evidence"), (classes,), least=-math.inf)
     if "smoothing" in entry:
         smoothing = Smoothing(**{key: float(_array(value, ())) for key, value in entry["smoothing"].items()})
-        return Feature.counted(name, groups, _array(entry["counts"], shape), smoothing, weight, row_weight)
+        counts = _array(entry["counts"], shape)
+        return Feature.counted(name, groups, counts, smoothing, weight, row_weight, no_evidence=no_evidence)
     probability, share = _array(entry["probability"], shape), _array(entry["share"], shape[:-1])
-    return Feature(name, groups, probability, share, weight, _optional(entry["counts"], shape))
+    return Feature(name, groups, probability, share, weight, _optional(entry["counts"], shape), no_evidence=no_evidence)
 
 
 def _groups(entry: dict[str, Any], input_: Input) -> Groups:
@@ -181,10 +186,11 @@ def _groups(entry: dict[str, Any], input_: Input) -> Groups:
         span = entry["span"] and (float(entry["span"][0]), float(entry["span"][1]))
         names = tuple(map(str, entry.get("names", ())))
         _require(len(names) in (0, len(cuts) + 1), f'the names of the groups of "{column}" are amiss')
-        return Intervals(input_, cuts, span, names, missing=missing)
+        limit = float(_array(entry["limit"], (), least=max(cuts, default=-math.inf))) if "limit" in entry else None
+        return Intervals(input_, cuts, span, names, missing=missing, limit=limit)
     members = tuple(tuple(from_text(text, kind) for text in texts) for texts in entry["values"])
     groups = Categories(input_, members, missing=missing)
-    _require(all(members) and len(groups.slot_of) == sum(map(len, members)), f'"{column}" repeats a value')
+    _require(all(members[:-1]) and len(groups.slot_of) == sum(map(len, members)), f'"{column}" repeats a value')
     return groups
 
 
@@ -195,8 +201,8 @@ def _array(lists: Any, shape: tuple[int, ...], least: float = 0.0) -> Floats:
     return array.reshape(shape)
 
 
-def _optional(lists: Any, shape: tuple[int, ...]) -> Floats | None:
-    return None if lists is None else _array(lists, shape)
+def _optional(lists: Any, shape: tuple[int, ...], least: float = 0.0) -> Floats | None:
+    return None if lists is None else _array(lists, shape, least)
 
 
 def _require(condition: bool, otherwise: str) -> None:

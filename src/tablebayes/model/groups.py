@@ -16,7 +16,7 @@ from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Kind, Value, from_number
 from tablebayes.model.inputs import Input
 
-MISSING_LABEL, UNSEEN_LABEL = "(missing)", "(unseen)"
+MISSING_LABEL, UNSEEN_LABEL, OTHERS_LABEL = "(missing)", "(unseen)", "(any other value)"
 VALUES_IN_A_LABEL = 4
 
 
@@ -81,11 +81,12 @@ class _Groups:
 
 @dataclass(frozen=True)
 class Intervals(_Groups):
-    """An interval is (low, high]. The outer ones are open-ended and take the infinities."""
+    """An interval is (low, high]. The outer ones are open-ended and take the infinities, unless there is a limit."""
 
     cuts: tuple[float, ...]
     span: tuple[float, float] | None = field(default=None, compare=False)  # of the values that were cut
     names: tuple[str, ...] = field(default=(), compare=False)  # labels typed by hand, such as 31..40
+    limit: float | None = field(default=None, kw_only=True)  # ends the last interval; a value above it is unseen
 
     @property
     def missing_slot(self) -> int:
@@ -104,7 +105,7 @@ class Intervals(_Groups):
         return text.removesuffix(":00") if self.kind is Kind.TIMESTAMP else text
 
     def _ordinary(self) -> list[Definition]:
-        bounds = zip((None, *self.cuts), (*self.cuts, None), strict=True)
+        bounds = zip((None, *self.cuts), (*self.cuts, self.limit), strict=True)
         groups = [Definition(self._label(low, high), low, high) for low, high in bounds]
         return [group._replace(label=name) for group, name in zip(groups, self.names, strict=False)] or groups
 
@@ -116,7 +117,7 @@ class Intervals(_Groups):
 
 @dataclass(frozen=True)
 class Categories(_Groups):
-    """Each group is a value or a set of values."""
+    """Each group is a value or a set of values. An empty set, which comes last, takes any other value."""
 
     members: tuple[tuple[Value, ...], ...]
 
@@ -127,6 +128,11 @@ class Categories(_Groups):
     @property
     def missing_slot(self) -> int:
         return len(self.members)
+
+    @property
+    def has_others(self) -> bool:
+        """Whether the last group is "(any other value)"."""
+        return self.members[-1:] == ((),)
 
     @cached_property
     def slot_of(self) -> dict[Value, int]:
@@ -139,9 +145,9 @@ class Categories(_Groups):
 Groups = Intervals | Categories
 
 
-def by_slot(groups: Sequence[Groups], by_group: Floats) -> Floats:
-    """An array by group (an axis per column) and class as slots × classes, with 0 in the slots that are no group."""
-    padded = np.zeros((*(side.slots for side in groups), by_group.shape[-1]))
+def by_slot(groups: Sequence[Groups], by_group: Floats, otherwise: Floats | float = 0.0) -> Floats:
+    """Lay out an array by group (an axis per input) and class as slots × classes. `otherwise` fills the other slots."""
+    padded = np.full((*(side.slots for side in groups), by_group.shape[-1]), otherwise, np.float64)
     padded[tuple(map(slice, by_group.shape))] = by_group
     return padded.reshape(-1, by_group.shape[-1])
 
@@ -163,8 +169,8 @@ def without_collisions(labels: Iterable[str]) -> list[str]:
 
 
 def _set_label(input_: Input, values: tuple[Value, ...]) -> str:
-    if len(values) == 1:
-        return input_.label(values[0])
+    if len(values) <= 1:
+        return input_.label(values[0]) if values else OTHERS_LABEL
     shown = values if len(values) <= VALUES_IN_A_LABEL else values[: VALUES_IN_A_LABEL - 1]
     rest = f" and {len(values) - len(shown):,} more" if len(shown) < len(values) else ""
     return "{" + ", ".join(map(input_.label, shown)) + rest + "}"

@@ -13,7 +13,7 @@ from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind, Value
 from tablebayes.base.missing import MISSING
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Groups, Intervals
+from tablebayes.model.groups import Categories, Groups, Intervals
 from tablebayes.model.state import ModelState
 
 USUAL_WORDS = ("", *sorted(MISSING))  # missing among texts, unless they are categories of the model
@@ -23,6 +23,11 @@ class Cuts(NamedTuple):
     """A number's slot is the number of cuts below it."""
 
     cuts: tuple[float, ...]
+
+    @classmethod
+    def of(cls, intervals: Intervals) -> "Cuts":
+        """A limit is listed twice, which takes a number above it past the missing slot to the unseen one."""
+        return cls(intervals.cuts if intervals.limit is None else (*intervals.cuts, intervals.limit, intervals.limit))
 
 
 class Exact(NamedTuple):
@@ -49,14 +54,16 @@ Rule = Cuts | Exact | Folded | MissingWords
 class Matcher:
     """Takes an input's values to slots. Null and NaN are missing. Else the first rule that matches decides.
 
-    A value that no rule matches is unseen.
+    A value that no rule matches takes `default_slot`: the group of any other value if there is one, or else unseen.
     """
 
     def __init__(self, groups: Groups) -> None:
         self.groups, self.input = groups, groups.input
         self.missing_slot, self.unseen_slot, self.slots = groups.missing_slot, groups.unseen_slot, groups.slots
+        has_others = isinstance(groups, Categories) and groups.has_others
+        self.default_slot = self.missing_slot - 1 if has_others else self.unseen_slot
         self._named = tuple(filter(None, self.input.columns[0].rules.missing or ()))
-        self.first: Cuts | Exact = Cuts(groups.cuts) if isinstance(groups, Intervals) else Exact(groups.slot_of)
+        self.first: Cuts | Exact = Cuts.of(groups) if isinstance(groups, Intervals) else Exact(groups.slot_of)
         if self._named and isinstance(self.first, Exact) and self.input.kind is Kind.TEXT:
             self.first = Exact({t: slot for t, slot in self.first.slots.items() if str(t).strip() not in self._named})
 
@@ -82,7 +89,7 @@ class Matcher:
                 return self.missing_slot
             if isinstance(rule, Folded) and (key := fold(value)) in rule.slots:
                 return rule.slots[key]
-        return self.unseen_slot
+        return self.default_slot
 
 
 class Term(NamedTuple):
@@ -102,6 +109,6 @@ class ScoringPlan:
         matchers = {groups: Matcher(groups) for feature in model.scored for groups in feature.groups}
         self.matchers = list(matchers.values())
         self.terms = [
-            Term(feature, tuple(matchers[groups] for groups in feature.groups), feature.by_slot(feature.points))
+            Term(feature, tuple(matchers[groups] for groups in feature.groups), feature.slot_points)
             for feature in model.scored
         ]
