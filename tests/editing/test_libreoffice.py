@@ -9,7 +9,14 @@ import polars as pl
 import pytest
 from editing.awkward import CHOICES, awkward_model, awkward_rows
 from support.engines import require
-from support.random_models import every_transform, random_rows, with_named_missing
+from support.random_models import (
+    every_transform,
+    model_of,
+    only_others,
+    random_rows,
+    with_fallbacks,
+    with_named_missing,
+)
 
 import tablebayes as tb
 from tablebayes.model.file import to_json
@@ -56,6 +63,11 @@ def sheet_values(path, name):
     return values
 
 
+def fallbacks():
+    named, derived = with_named_missing().features, every_transform().features
+    return with_fallbacks(model_of([*named, *derived[-4:]]), 1)
+
+
 def edit(path, sheet, **cells):
     book = openpyxl.load_workbook(path)
     for address, value in cells.items():
@@ -72,7 +84,7 @@ def test_the_score_sheet_agrees_with_the_library(resave, tmp_path):
     assert predictions == model.predict(rows).tolist()
 
 
-@pytest.mark.parametrize("make", [every_transform, with_named_missing])
+@pytest.mark.parametrize("make", [every_transform, with_named_missing, only_others, fallbacks])
 def test_the_score_sheet_computes_every_input(resave, tmp_path, make):
     model = tb.Model(make())
     model.to_excel(tmp_path / "model.xlsx")

@@ -12,8 +12,10 @@ from support.random_models import (
     every_transform,
     feature_of,
     model_of,
+    only_others,
     random_model,
     random_rows,
+    with_fallbacks,
     with_named_missing,
 )
 
@@ -103,6 +105,10 @@ MODELS = {
     "long codes": long_codes,
     "every transform": every_transform,
     "named missing": with_named_missing,
+    "fallbacks": lambda: with_fallbacks(random_model(16, 21, pairs=12)),
+    "fallbacks of derived inputs": lambda: with_fallbacks(every_transform()),
+    "fallbacks with named missing": lambda: with_fallbacks(with_named_missing(), 1),
+    "only any other value": only_others,
 }
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from support.random_models import AWKWARD_NAMES, feature_of, model_of, random_model, random_rows
+from support.random_models import AWKWARD_NAMES, feature_of, model_of, random_model, random_rows, with_fallbacks
 
 import tablebayes as tb
 from tablebayes.api.library import Model
@@ -17,6 +17,7 @@ from tablebayes.base.formatting import escaped
 from tablebayes.base.kinds import Kind, text_of
 from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.inputs import Input
+from tablebayes.scoring.plan import Matcher
 
 pytestmark = pytest.mark.engine
 
@@ -40,7 +41,7 @@ def pick(value, labels, kind, sides):
         return labels.index(escaped(text_of(value)))
     if "(any other value)" in labels:
         # A reader would know that "O'NEIL " is O'Neil. The form does not offer such respellings.
-        is_unseen = all(side.slot(value) == side.unseen_slot for side in sides)
+        is_unseen = all(matcher.slot(value) == matcher.default_slot for matcher in map(Matcher, sides))
         return labels.index("(any other value)") if is_unseen else None
     read = {Kind.NUMBER: float, Kind.DATE: date.fromisoformat, Kind.TIMESTAMP: datetime.fromisoformat}[kind]
     for at, label in enumerate(labels):
@@ -73,6 +74,7 @@ def assert_form_agrees(page, model, rows):
 def test_the_form_agrees_with_predict_proba_where_pairs_cut_across_groups(opened, seed):
     classes = list("ABCDEFGHIJKLMNOPQRSTUVWXYZ")[: (2, 3, 5, 26)[seed % 4]]
     state = random_model(seed, list(AWKWARD_NAMES[seed:][:10]), classes, pairs=9, smoothing=seed % 2)
+    state = with_fallbacks(state) if seed >= 4 else state
     assert_form_agrees(opened(Model(state)), Model(state), random_rows(state, seed))
 
 
@@ -87,7 +89,7 @@ def test_the_form_agrees_for_a_fitted_model(opened):
     model = tb.fit(rows, "species")
     page = opened(model, rows)
     assert_form_agrees(page, model, rows)
-    assert page.binner("#scores svg circle").count() == page.binner("#scores svg .dots title").count() > 0
+    assert page.locator("#scores svg circle").count() == page.locator("#scores svg .dots title").count() > 0
 
 
 @pytest.mark.parametrize(
@@ -102,14 +104,14 @@ def test_the_form_agrees_for_a_fitted_model(opened):
 def test_the_arithmetic_is_the_textbooks(opened, colours, smoothing, colour, product, probability):
     page = opened(tb.fit(colours, "y", method="classic", smoothing=smoothing))
     page.get_by_role("combobox", name="colour").select_option(label=colour)
-    assert page.binner("#arithmetic .total td").all_inner_texts() == product + probability
+    assert page.locator("#arithmetic .total td").all_inner_texts() == product + probability
 
 
 def test_the_points_shown_add_up_to_the_score_folded_or_not(opened):
     page = opened(Model(random_model(3, 30, ("A", "B"), pairs=3)))
     heights = []
     for _ in range(2):
-        cells = page.binner("#arithmetic td:nth-child(2)").all_inner_texts()[:-1]
+        cells = page.locator("#arithmetic td:nth-child(2)").all_inner_texts()[:-1]
         *points, score = (float(cell.replace("−", "-")) for cell in cells)
         assert math.fsum(points) == pytest.approx(score, abs=0.0005 * len(cells))
         heights.append(len(points))
@@ -131,11 +133,11 @@ def test_markup_in_names_is_shown_as_text(opened):
     counts = np.random.default_rng(0).integers(1, 50, (6, 2, 6))
     state = model_of([feature_of(first, counts.sum(1)), feature_of([first, second], counts)], texts, method="weighted")
     page = opened(Model(state), pl.DataFrame({texts[2]: texts, texts[0]: 1.0, "y": texts}))
-    assert page.binner("i").count() == 0
-    assert page.binner("script").count() == 2
+    assert page.locator("i").count() == 0
+    assert page.locator("script").count() == 2
     for place in (".feature svg .axis text", "select[data-field] option", ".confusion th", ".pair th", "#chances > *"):
-        assert set(texts) <= {text.strip() for text in page.binner(place).all_text_contents()}, place
-    assert set(texts) == {tip.rpartition(": ")[0] for tip in page.binner(".feature svg title").all_text_contents()}
+        assert set(texts) <= {text.strip() for text in page.locator(place).all_text_contents()}, place
+    assert set(texts) == {tip.rpartition(": ")[0] for tip in page.locator(".feature svg title").all_text_contents()}
 
 
 @pytest.mark.parametrize("classes", [2, 3, 26])

@@ -1,10 +1,13 @@
 """The limit of intervals, the group of any other value, and the points of no evidence."""
 
+import re
 from datetime import date
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
+from support import oracle
 
 import tablebayes as tb
 from tablebayes.base.kinds import Kind, to_number
@@ -44,3 +47,55 @@ def test_a_saved_model_scores_batches_and_rows_as_by_hand(model):
     expected = [odd / (1 + odd) for odd in odds]
     assert model.predict_proba(pl.DataFrame(rows))[:, 1] == pytest.approx(expected)
     assert [model.predict_row(row)["b"] for row in rows] == pytest.approx(expected)
+
+
+def test_the_feature_table_adds_up_by_hand(model):
+    rows = pl.DataFrame([row for row, _ in CASES]).with_columns(shop=pl.Series(["north", "north", "south", None, None]))
+    np.testing.assert_allclose(oracle.probabilities(model, rows), model.predict_proba(rows))
+    table = model.feature_table("shop").filter(pl.col("class") == "a").select("group", "count", "probability", "values")
+    assert table.rows() == [
+        ("north", 4, 0.5, ["north"]),
+        ("(any other value)", 4, 0.5, []),
+        ("(no evidence)", *[None] * 3),
+    ]
+    assert model.feature_table("day", wide=True).rows()[1:] == [
+        ("(2024-01-31, 2024-06-30]", 0.25, 0.75, 0.5),
+        ("(no evidence)", None, None, None),
+    ]
+
+
+def test_an_explanation_names_the_lines_of_the_feature_table(model):
+    explained = model.explain(CASES[2][0]).filter(pl.col("class") == "b").drop_nulls("feature")
+    assert explained.select("value", "group", "points").rows() == [
+        ("2024-07-01", "(no evidence)", pytest.approx(np.log(5))),
+        ("south", "(any other value)", pytest.approx(np.log(7 / 8))),
+    ]
+
+
+def test_the_terminal_and_the_report_show_the_line(model, tmp_path):
+    assert re.search(r"\(no evidence\) +0\.0000 +1\.6094", repr(model))
+    model.report(tmp_path / "report.html")
+    assert re.search(r"\(no evidence\)<td[^>]*><td>0\.000<td>1\.609", (tmp_path / "report.html").read_text("utf-8"))
+
+
+def test_a_workbook_takes_edits_of_the_line_and_of_the_limit(model, tmp_path):
+    model.to_excel(tmp_path / "model.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "model.xlsx")
+    book["Features"]["H7"] = np.log(9)
+    book.save(tmp_path / "model.xlsx")
+    assert tb.load(tmp_path / "model.xlsx").predict_row({})["b"] == pytest.approx(18 / 19)
+    for row in (3, 6):
+        book["Features"][f"C{row}"], book["Features"][f"M{row}"] = "> 2024-01-31", None
+    book.save(tmp_path / "model.xlsx")
+    assert tb.load(tmp_path / "model.xlsx").predict_row({"day": date(2030, 1, 1)})["b"] == pytest.approx(6 / 7)
+
+
+def test_typed_labels_may_name_any_other_value_and_no_evidence():
+    lines = [("(any other value)", 0.5, 0.1, None), ("north", 0.5, 0.9, None), ("(no evidence)", None, None, np.log(3))]
+    rows = [
+        {"feature": "shop", "class": label, "group": group, "probability": p, "points": points and points * at}
+        for group, *probabilities, points in lines
+        for at, (label, p) in enumerate(zip("ab", probabilities, strict=True))
+    ]
+    model = tb.from_tables({"a": 0.5, "b": 0.5}, rows)
+    assert model.predict_proba({"shop": ["north", "west", None]})[:, 1] == pytest.approx([9 / 14, 1 / 6, 3 / 4])

@@ -12,6 +12,8 @@ def is_in(value, line, suffix=""):
         return missing
     if missing:
         return False
+    if values == []:  # any other value, which is listed after the values that have a group
+        return True
     if values is not None:
         return (str(value).lower() if isinstance(value, bool) else str(value)) in values
     if isinstance(value, datetime):
@@ -26,11 +28,21 @@ def matches(row, line):
     return first and (line["column_2"] is None or is_in(row[line["column_2"]], line, "_2"))
 
 
+def lines_of(row, lines):
+    """For each feature and class, the position of the first line that takes the row. "(no evidence)" takes any."""
+    found = {}
+    for at, line in enumerate(lines):
+        if line["probability"] is None or matches(row, line):
+            found.setdefault((line["feature"], line["class"]), at)
+    return found.values()
+
+
 def recount(model, data, target="y"):
     """The feature table's `count` column, counted afresh from its definitions."""
     rows = data.to_dicts()
     lines = model.feature_table().to_dicts()
-    return [sum(row[target] == line["class"] and matches(row, line) for row in rows) for line in lines]
+    counts = Counter(at for row in rows for at in lines_of(row, lines) if lines[at]["class"] == row[target])
+    return [None if line["probability"] is None else counts[at] for at, line in enumerate(lines)]
 
 
 def scores(model, data):
@@ -38,9 +50,8 @@ def scores(model, data):
     result = []
     for row in data.to_dicts():
         total = Counter(dict(model.class_table().select("class", "points").rows()))
-        for line in lines:
-            if matches(row, line):
-                total[line["class"]] += line["points"]
+        for at in lines_of(row, lines):
+            total[lines[at]["class"]] += lines[at]["points"]
         result.append([total[label] for label in model.classes])
     return result
 

@@ -1,6 +1,7 @@
 """Seeded random models, built without fitting, and rows that probe every edge of their groups."""
 
 import math
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import cycle, product
 
@@ -101,6 +102,35 @@ def random_model(seed, columns=14, classes=("A", "B", "C"), *, pairs=0, smoothin
     return model_of(features, classes, priors=priors, adjustment=adjustment, method=["classic", "weighted"][weighted])
 
 
+def with_fallbacks(model, seed=0):
+    """The model with limits, groups of any other value and no-evidence points here and there."""
+    rng = np.random.default_rng(seed)
+
+    def changed(side):
+        if rng.random() < 0.3:
+            return side
+        if isinstance(side, Categories):
+            return replace(side, members=(*side.members[:-1], ()))
+        last = max(side.cuts, default=0.0)
+        return replace(side, limit=last + 3 if abs(last) < 1e12 else abs(last) * 2)
+
+    features = [
+        replace(
+            feature,
+            groups=tuple(map(changed, feature.groups)),
+            no_evidence=rng.normal(size=len(model.classes)) if rng.random() < 0.7 else None,
+        )
+        for feature in model.features
+    ]
+    return replace(model, features=tuple(features), method="weighted")
+
+
+def only_others():
+    """Columns that store no value at all, and tell only whether there is one."""
+    sides = [Categories(Input.of(str(kind), kind), ((),), missing=True) for kind in (Kind.TEXT, Kind.NUMBER)]
+    return model_of([feature_of(side, [[9, 1], [2, 8]]) for side in sides])
+
+
 def random_groups(rng, column, kind):
     missing = bool(rng.random() < 0.5)
     if kind.is_ordered and rng.random() < 0.75:
@@ -195,9 +225,10 @@ def with_named_missing():
 def _probes(groups):
     if isinstance(groups, Categories):
         return [*groups.slot_of, *VALUES[groups.kind][1]]
+    cuts = groups.cuts if groups.limit is None else (*groups.cuts, groups.limit)
     if groups.kind is Kind.NUMBER:
-        near = [math.nextafter(cut, to) for cut in groups.cuts for to in (-math.inf, cut, math.inf)]
+        near = [math.nextafter(cut, to) for cut in cuts for to in (-math.inf, cut, math.inf)]
         return [*near, 0.0, -0.0, -math.inf, math.inf, math.nan]
     if groups.kind is Kind.DATE:
-        return [EPOCH.date() + timedelta(days=cut + step) for cut in (*groups.cuts, 0) for step in (-1, 0, 1)]
-    return [EPOCH + timedelta(seconds=cut, microseconds=step) for cut in (*groups.cuts, 0) for step in (-1, 0, 1)]
+        return [EPOCH.date() + timedelta(days=cut + step) for cut in (*cuts, 0) for step in (-1, 0, 1)]
+    return [EPOCH + timedelta(seconds=cut, microseconds=step) for cut in (*cuts, 0) for step in (-1, 0, 1)]

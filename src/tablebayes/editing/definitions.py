@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from itertools import pairwise
 from typing import NamedTuple
@@ -87,17 +88,17 @@ def _categories(
     groups: Categories = build_categories(
         column, kind, {members[cell]: row for cell, row in first_rows.items()}, missing, names.values
     )
-    return Side(groups, [groups.slot_of[members[text_of(row[names.values])][0]] for row in rows])
+    slots = {values: slot for slot, values in enumerate(groups.members)}
+    slots_by_cell = {cell: slots[values] for cell, values in members.items()}
+    return Side(groups, [slots_by_cell[text_of(row[names.values])] for row in rows])
 
 
 def _parse_list(cell: str, row: TableRow, name: str) -> list[str]:
-    try:
+    with suppress(ValueError):
         texts = parse_list_cell(cell)
-    except ValueError:
-        texts = []
-    if not texts or not all(text.strip() for text in texts):
-        raise row.refusal(name, 'this is not a list of values; write one such as ["red", "blue"]')
-    return texts
+        if all(text.strip() for text in texts):
+            return texts
+    raise row.refusal(name, 'this is not a list of values; write one such as ["red", "blue"]')
 
 
 def _intervals(
@@ -118,7 +119,8 @@ def _intervals(
     _check_adjoining(order, rows_by_bounds, names)
     slots = {own: slot for slot, own in enumerate(order)}
     cuts = tuple(high for _, high in order[:-1])
-    return Side(Intervals(Input.of(column, kind), cuts, missing=missing), [slots[own] for own in bounds])
+    limit = order[-1][1] if order and math.isfinite(order[-1][1]) else None
+    return Side(Intervals(Input.of(column, kind), cuts, missing=missing, limit=limit), [slots[own] for own in bounds])
 
 
 def _parse_end(row: TableRow, name: str, kind: Kind, open_end: float) -> float:
@@ -154,11 +156,10 @@ def _check_adjoining(
             (odd, name), (usual, other) = sorted(cells, key=lambda cell: _blame_order(*cell))
             fault = "overlaps" if below[1] > above[0] else "leaves a gap to"
             raise odd[0].refusal(name, f"this interval {fault} that of {usual[0].place(other)}; {remedy}")
-    for at, name in ((0, names.low), (-1, names.high)):
-        if order and math.isfinite(order[at][at]):
-            raise rows_by_bounds[order[at]][0].refusal(
-                name, "the outer intervals are open-ended; clear the cell, or add an interval"
-            )
+    if order and math.isfinite(order[0][0]):
+        raise rows_by_bounds[order[0]][0].refusal(
+            names.low, "the first interval is open-ended; clear the cell, or add an interval"
+        )
 
 
 def _blame_order(rows: Sequence[TableRow], name: str) -> tuple[bool, int]:

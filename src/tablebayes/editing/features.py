@@ -11,12 +11,13 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError
+from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Value, text_of
 from tablebayes.editing.definitions import FIRST, SECOND, DefinitionColumns, label_matches, side_from_definitions
 from tablebayes.editing.labels import Side, side_from_labels
 from tablebayes.editing.rows import LARGEST_FACTOR, TableRow, common_value
 from tablebayes.model.classes import find_class
-from tablebayes.model.feature import Feature
+from tablebayes.model.feature import NO_EVIDENCE_LABEL, Feature
 from tablebayes.model.groups import MISSING_LABEL, Intervals
 from tablebayes.model.inputs import Input
 
@@ -25,12 +26,44 @@ LARGEST_ROUNDING = 0.04  # eight eighths, each typed as 0.13
 
 class ParsedFeature(NamedTuple):
     feature: Feature
-    groups: list[int]  # of each row, as a position in the feature's labels
+    lines: list[int]  # of each row, as a position in the feature's lines
     points: Floats  # of each row
 
 
 def feature_from_rows(rows: Sequence[TableRow], classes: Sequence[Value], class_probability: Floats) -> ParsedFeature:
     """Build a feature from its rows. Where a class has no row for a group, the probability is 0."""
+    of_groups = [row for row in rows if not _is_no_evidence(row)]
+    if not of_groups:
+        raise rows[0].refusal("group", f'"{rows[0]["feature"]}" has no groups; add them, or delete its rows')
+    feature, groups = _with_groups(of_groups, classes, class_probability)
+    feature = replace(feature, weight=read_weight(rows), no_evidence=read_no_evidence(rows, classes))
+    remaining = iter(groups)
+    lines = [feature.share.size if _is_no_evidence(row) else next(remaining) for row in rows]
+    stated = np.zeros(len(classes)) if feature.no_evidence is None else feature.no_evidence
+    points = np.vstack([feature.points.reshape(-1, len(classes)), stated])
+    return ParsedFeature(feature, lines, points[lines, _class_slots(rows, classes)])
+
+
+def read_no_evidence(rows: Sequence[TableRow], classes: Sequence[Value]) -> Floats | None:
+    """Return the points of a feature's "(no evidence)" rows by class, or None if it has no such rows."""
+    rows = list(filter(_is_no_evidence, rows))
+    slots, points = _class_slots(rows, classes), np.zeros(len(classes))
+    _check_once_each(rows, slots)
+    for row, slot in zip(rows, slots, strict=True):
+        row.required("points")
+        points[slot] = row.number("points", -LARGEST_FACTOR, LARGEST_FACTOR)
+    return points if rows else None
+
+
+def _is_no_evidence(row: TableRow) -> bool:
+    """A category may have the same label, but it has a probability too."""
+    return row["probability"] is None and fold(row.text("group") or "").startswith(NO_EVIDENCE_LABEL)
+
+
+def _with_groups(
+    rows: Sequence[TableRow], classes: Sequence[Value], class_probability: Floats
+) -> tuple[Feature, list[int]]:
+    """Return a feature with these rows' groups and probabilities, and the position of each row's group."""
     name = text_of(rows[0]["feature"])
     sides = _sides(name, rows)
     shape = (*(len(side.groups) for side in sides), len(classes))
@@ -58,12 +91,11 @@ def feature_from_rows(rows: Sequence[TableRow], classes: Sequence[Value], class_
         tuple(side.groups for side in sides),
         probability,
         share=probability @ class_probability if shares is None else shares.max(axis=-1),
-        weight=read_weight(rows),
         counts=table("count", math.inf),
     )
     groups = (cells // len(classes)).tolist()
     _check_labels(feature, sides, rows, groups)
-    return ParsedFeature(_with_typed_labels(feature, rows, groups), groups, feature.points.take(cells))
+    return _with_typed_labels(feature, rows, groups), groups
 
 
 def read_weight(rows: Sequence[TableRow]) -> float:

@@ -10,7 +10,7 @@ from tablebayes.base.kinds import Kind, Value
 from tablebayes.editing.ranges import LabelRange, cut_between, parse_range
 from tablebayes.editing.rows import TableRow
 from tablebayes.editing.values import infer_kind, parse_value
-from tablebayes.model.groups import MISSING_LABEL, Categories, Groups, Intervals
+from tablebayes.model.groups import MISSING_LABEL, OTHERS_LABEL, Categories, Groups, Intervals
 from tablebayes.model.inputs import Input
 
 SHORTENED_SET = re.compile(r"\{.* and [\d,]+ more\}")
@@ -41,7 +41,8 @@ def side_from_labels(column: str, kind: Kind | None, labels: Sequence[str], rows
         groups = build_categories(
             column, kind, {members[label]: row for label, row in ordinary.items()}, missing, "group"
         )
-        slots = {label: groups.slot_of[values[0]] for label, values in members.items()}
+        positions = {values: slot for slot, values in enumerate(groups.members)}
+        slots = {label: positions[values] for label, values in members.items()}
     return Side(groups, [slots.get(label, groups.missing_slot) for label in labels])
 
 
@@ -58,7 +59,7 @@ def parse_values(texts: Sequence[str], kind: Kind, row: TableRow, cell: str) -> 
 def build_categories(
     column: str, kind: Kind, members: Mapping[tuple[Value, ...], TableRow], missing: bool, cell: str
 ) -> Categories:
-    """Build the groups in the order given, refusing a value that is in two. `members` has each group's row."""
+    """Build the groups in the order given, but any other value last. `members` has each group's row, for errors."""
     first_rows: dict[Value, TableRow] = {}
     for values, row in members.items():
         for value in values:
@@ -66,7 +67,7 @@ def build_categories(
                 raise row.refusal(
                     cell, f'"{value}" is also in the group of {first_rows[value].place(cell)}; keep it in one'
                 )
-    return Categories(Input.of(column, kind), tuple(members), missing=missing)
+    return Categories(Input.of(column, kind), tuple(sorted(members, key=lambda values: not values)), missing=missing)
 
 
 def _unify_spellings(labels: Sequence[str], rows: Sequence[TableRow]) -> list[str]:
@@ -86,6 +87,8 @@ def _expand_any(label: str) -> str:
 
 
 def _members(label: str, row: TableRow) -> list[str]:
+    if fold(label) == OTHERS_LABEL:
+        return []
     if SHORTENED_SET.fullmatch(label):
         raise row.refusal("group", f'"{label}" does not list all its values; list them, or keep the column "values"')
     is_set = label.startswith("{") and label.endswith("}") and "," in label

@@ -68,8 +68,8 @@ def read_class_numbers(rows: Sequence[TableRow]) -> tuple[Floats, Floats]:
 
 
 def method_of(features: Sequence[Feature], adjustment: Floats) -> Method:
-    is_textbook = not adjustment.any() and all(feature.weight == 1 and not feature.is_pair for feature in features)
-    return "classic" if is_textbook else "weighted"
+    are_plain = all(f.weight == 1 and not f.is_pair and f.no_evidence_points is None for f in features)
+    return "classic" if are_plain and not adjustment.any() else "weighted"
 
 
 def _class_rows(table: Any) -> dict[Value, TableRow]:
@@ -98,7 +98,9 @@ def _feature_rows(table: Any) -> dict[str, list[TableRow]]:
     found: dict[str, list[TableRow]] = {}
     for row in read_rows(table, "feature table", *FEATURE_COLUMNS):
         name = text_of(row.required("feature"))
-        found.setdefault(name if row["column"] else spellings.setdefault(fold(name), name), []).append(row)
+        found.setdefault(name if row["column"] or name in found else spellings.setdefault(fold(name), name), []).append(
+            row
+        )
     return found
 
 

@@ -16,7 +16,7 @@ POSITION = {name: at for at, name in enumerate(PAIR_HEADER)}
 
 @dataclass(frozen=True)
 class FeatureRows:
-    """One feature's rows: all its groups for the first class, then for the second, and so on."""
+    """One feature's rows: all its lines for the first class, then for the second, and so on."""
 
     feature: Feature
     top: int
@@ -26,14 +26,20 @@ class FeatureRows:
         return self.feature.share.size
 
     @property
+    def lines(self) -> int:
+        """The groups, and "(no evidence)" if the feature has that line."""
+        return len(self.feature.lines)
+
+    @property
     def height(self) -> int:
-        return self.feature.probability.size
+        return self.lines * int(self.feature.probability.shape[-1])
 
     def cell(self, column: str, class_: int = 0, group: int = 0) -> str:
-        return address(self.top + class_ * self.groups + group, POSITION[column])
+        return address(self.top + class_ * self.lines + group, POSITION[column])
 
     def of_class(self, column: str, class_: int = 0) -> Area:
-        return self.stretch(column, class_ * self.groups, self.groups)
+        """The cells of a class's groups."""
+        return self.stretch(column, class_ * self.lines, self.groups)
 
     def whole(self, column: str) -> Area:
         return self.stretch(column, 0, self.height)
@@ -43,7 +49,7 @@ class FeatureRows:
 
 
 def feature_rows_of(model: ModelState) -> list[FeatureRows]:
-    tops = accumulate((feature.probability.size for feature in model.shown), initial=1)
+    tops = accumulate((len(feature.lines) * len(model.classes) for feature in model.shown), initial=1)
     return [FeatureRows(feature, top) for feature, top in zip(model.shown, tops, strict=False)]
 
 

@@ -53,8 +53,8 @@ def slot_number(reads: Mapping[str, str], block: FeatureRows, side: int, lists: 
     """Give the slot of one of the feature's inputs. `reads` has the cell that holds each column as read."""
     matcher = Matcher(block.feature.groups[side])
     value = matcher.input.compute(ARITHMETIC, lambda column: reads[column.name])
-    found = str(matcher.unseen_slot + 1)
-    for rule in reversed(matcher.rules if matcher.missing_slot else []):
+    found = str(matcher.default_slot + 1)
+    for rule in reversed(matcher.rules):
         if isinstance(rule, Cuts):
             found = _interval(value, block, side)
         else:
@@ -68,9 +68,12 @@ def slot_number(reads: Mapping[str, str], block: FeatureRows, side: int, lists: 
 
 def _interval(value: str, block: FeatureRows, side: int) -> str:
     """One more than the cuts below the value. In a pair, each cut is listed once per group of the other input."""
+    groups = block.feature.groups[side]
     highs = f"{FEATURES}!{block.of_class((FIRST, SECOND)[side].high)}"
-    repeats = block.groups // len(block.feature.groups[side])
-    return f"1+SUMPRODUCT(ISNUMBER({highs})*({highs}<{value}))" + (f"/{repeats}" if repeats > 1 else "")
+    repeats = block.groups // len(groups)
+    slot = f"1+SUMPRODUCT(ISNUMBER({highs})*({highs}<{value}))" + (f"/{repeats}" if repeats > 1 else "")
+    # The last interval may end at a limit, also by an edit.
+    return f"IF({slot}>{groups.missing_slot},{groups.unseen_slot + 1},{slot})"
 
 
 def _listed(value: str, rule: Exact | Folded | MissingWords, matcher: Matcher, lists: ValueLists) -> str:

@@ -9,7 +9,7 @@ from tablebayes.base.atomic import PathLike
 from tablebayes.base.errors import TableBayesError
 from tablebayes.editing.definitions import FIRST, SECOND
 from tablebayes.editing.escaping import list_cell
-from tablebayes.editing.features import feature_from_rows, label_refusal, read_weight
+from tablebayes.editing.features import feature_from_rows, label_refusal, read_no_evidence, read_weight
 from tablebayes.editing.rows import TableRow
 from tablebayes.editing.tables import method_of, read_class_numbers
 from tablebayes.excel.changes import cell_name, find_edits
@@ -85,18 +85,20 @@ def _is_edited(area: TableArea, edits: Edits) -> bool:
 
 
 def _learned_numbers(model: ModelState) -> list[float]:
-    return [*model.adjustment, *(feature.weight for feature in model.features)]
+    no_evidence = [points for f in model.features if f.no_evidence is not None for points in f.no_evidence]
+    return [*model.adjustment, *(feature.weight for feature in model.features), *no_evidence]
 
 
 def _edit_feature(model: ModelState, before: Feature, area: TableArea, edits: Edits) -> Feature:
     records = tables.long_table(model, [before]).to_dicts()
+    lists = FIRST.values, SECOND.values
     for record in records:
-        record.update({name: list_cell(record[name]) for name in (FIRST.values, SECOND.values) if record[name]})
+        record.update({name: list_cell(record[name]) for name in lists if record[name] is not None})
     rows = _table_rows(area, records, edits)
     for row in rows:
         _check_fits_formulas(row)
-    if all(set(row.edited) <= {"weight"} for row in rows):
-        return replace(before, weight=read_weight(rows))
+    if all(set(row.edited) <= {"weight", "points"} for row in rows):
+        return replace(before, weight=read_weight(rows), no_evidence=read_no_evidence(rows, model.classes))
     after, groups, _ = feature_from_rows(rows, model.classes, model.class_probability)
     if after.groups == before.groups:
         after = replace(after, groups=before.groups)
@@ -104,9 +106,9 @@ def _edit_feature(model: ModelState, before: Feature, area: TableArea, edits: Ed
         by_class = model.class_probability if model.class_counts is None else model.class_counts
         after = replace(after, counts=None, share=after.probability @ (by_class / by_class.sum()))
     for at, (row, group) in enumerate(zip(rows, groups, strict=True)):
-        if group != at % before.share.size:
+        if group != at % len(before.lines):
             raise row.refusal("group", "the groups have changed places; keep them in their order")
-        if row.text("group") != after.labels[group]:
+        if group < len(after.labels) and row.text("group") != after.labels[group]:
             raise label_refusal(row, after.labels[group])
     return after
 

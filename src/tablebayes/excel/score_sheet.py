@@ -84,7 +84,7 @@ class _ScoreSheet:
         sheet.shaded.append(self._across(PROBABILITIES))
         offered = {side.name: side for block in reversed(self.blocks) for side in block.feature.groups}
         for column, groups in offered.items():
-            if isinstance(groups, Categories) and groups.members and not groups.input.transform:
+            if isinstance(groups, Categories) and groups.slot_of and not groups.input.transform:
                 row = self.row_of[column]
                 sheet.choices.append((Area(row, ENTRY, row, ENTRY), self.lists.reference(groups, "value")))
         return sheet
@@ -179,14 +179,25 @@ class _ScoreSheet:
             formula = lookup.slot_number(reads, block, at, self.lists)
             cells[self.first + at] = Cell(side.missing_slot + 1, Style.ASIDE, formula)
         for class_, points in enumerate(_points_of_nothing(block).tolist()):
-            cells[FIRST_CLASS + class_] = Cell(points, Style.DECIMAL, of_group("points", class_, "0"))
+            cells[FIRST_CLASS + class_] = Cell(
+                points, Style.DECIMAL, of_group("points", class_, _no_evidence(block, class_))
+            )
         return cells
 
     def _across(self, row: int) -> Area:
         return Area(row, FIRST_CLASS, row, FIRST_CLASS + len(self.names) - 1)
 
 
+def _no_evidence(block: FeatureRows, class_: int) -> str:
+    """Give the formula for the points of a row that is in no group."""
+    if block.feature.no_evidence_points is None:
+        return "0"
+    weight, points = (f"{FEATURES}!{block.cell(column, class_, block.groups)}" for column in ("weight", "points"))
+    return f"IF({weight}=0,0,{points})"
+
+
 def _points_of_nothing(block: FeatureRows) -> Floats:
-    """Missing is a feature's last group, if it is a group."""
-    last = block.feature.points.reshape(block.groups, -1)[-1]
-    return np.asarray(last if all(side.missing for side in block.feature.groups) else np.zeros_like(last))
+    """Give the points, by class, of a row whose values are all missing."""
+    sides = block.feature.groups
+    by_slot = block.feature.slot_points.reshape(*(side.slots for side in sides), -1)
+    return np.asarray(by_slot[tuple(side.missing_slot for side in sides)])

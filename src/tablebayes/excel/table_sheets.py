@@ -127,7 +127,11 @@ def _long_rows(model: ModelState, block: FeatureRows) -> Iterator[list[Cell]]:
     feature, totals = block.feature, _totals(block).tolist()
     values_cell = cache(_values_cell)
     for at, row in enumerate(tables.long_table(model, [feature]).iter_rows(named=True)):
-        class_, group = divmod(at, block.groups)
+        class_, group = divmod(at, block.lines)
+        if group == block.groups:  # no evidence, whose points are given and not worked out
+            texts = feature.name, class_name(row["class"]), row["group"]
+            yield [*map(Cell, texts), *[EMPTY] * 3, *(Cell(row[name], Style.INPUT) for name in ("weight", "points"))]
+            continue
         total = Cell(totals[class_], Style.DECIMAL, f"SUM({block.of_class('probability', class_)})")
         cells = [
             Cell(feature.name),
@@ -144,7 +148,7 @@ def _long_rows(model: ModelState, block: FeatureRows) -> Iterator[list[Cell]]:
             cells += [
                 *(Cell(row[name], Style.ASIDE) for name in (names.column, names.type)),
                 *(Cell(row[name], Style.CUT) for name in (names.low, names.high)),
-                values_cell(tuple(row[names.values] or ())),
+                EMPTY if row[names.values] is None else values_cell(tuple(row[names.values])),
                 Cell("yes" if row[names.missing] else None, Style.ASIDE),
             ]
         yield [*cells, _independent(block, class_, group)] if feature.is_pair else cells
@@ -162,15 +166,15 @@ def _independent(block: FeatureRows, class_: int, group: int) -> Cell:
     table = block.feature.probability[..., class_]
     stride = table.shape[1]
     a, b = divmod(group, stride)
-    same_a = block.stretch("probability", class_ * block.groups + a * stride, stride)
+    same_a = block.stretch("probability", class_ * block.lines + a * stride, stride)
     own = block.of_class("probability", class_)
     same_b = f"(MOD(ROW({own})-ROW({block.cell('probability', class_)}),{stride})={b})*{own}"
     return Cell(float(table[a].sum() * table[:, b].sum()), Style.DECIMAL, f"SUM({same_a})*SUMPRODUCT({same_b})")
 
 
 def _values_cell(values: tuple[str, ...]) -> Cell:
-    text = list_cell(values) if values else None
-    return Cell(f"see the {VALUES} sheet" if text and len(text) > LONGEST_LIST else text, Style.ASIDE)
+    text = list_cell(values)
+    return Cell(f"see the {VALUES} sheet" if len(text) > LONGEST_LIST else text, Style.ASIDE)
 
 
 def _totals(block: FeatureRows) -> Floats:

@@ -37,8 +37,9 @@ class Field(Matcher):
             )
         super().__init__(groups)
         self.is_text = groups.kind is Kind.TEXT
-        # Where missing is no group, it scores as unseen does, and the last rule for texts changes nothing.
-        self.rules = [*map(_for_engines, self.rules[:-1] if self.is_text and not groups.missing else self.rules)]
+        # Where missing scores as an unmatched text does, the last rule for texts changes nothing.
+        is_idle = self.is_text and not groups.missing and self.default_slot == self.unseen_slot
+        self.rules = [*map(_for_engines, self.rules[:-1] if is_idle else self.rules)]
 
 
 class Range(NamedTuple):
@@ -57,10 +58,11 @@ def _for_engines(rule: Rule) -> Rule:
 
 
 def ranges_of(field: Field) -> list[Range]:
-    """List the slots of a field of doubles in ascending order. A category is a range that holds a single double."""
+    """List the ranges that rules match, in ascending order. A category is a range that holds a single double."""
     match field.first:
         case Cuts(cuts):
-            return [Range(low, high, slot) for slot, (low, high) in enumerate(pairwise((None, *cuts, None)))]
+            ends = enumerate(pairwise((None, *cuts, None)))
+            return [Range(low, high, slot) for slot, (low, high) in ends if slot < field.missing_slot]
         case Exact(slots):
             numbers = sorted((to_number(value, field.input.kind), slot) for value, slot in slots.items())
             return [

@@ -126,8 +126,8 @@ def _slot(field: Field, graph: _Graph) -> str:
     value = field.input.compute(_arithmetic(graph), lambda column: column.name)
     if not field.is_text:
         return graph.add("Where", graph.add("IsNaN", value), field.missing_slot, _search(value, field, graph))
-    # From the last rule to the first. Of two rules that match a category, both give its slot, and unseen is above all.
-    slot = graph.add("Expand", field.unseen_slot, graph.add("Shape", value))
+    # From the last rule to the first. Rules that match a category agree on its slot, and all others are higher.
+    slot = graph.add("Expand", field.default_slot, graph.add("Shape", value))
     for rule in reversed(field.rules):
         match rule:
             case Exact(slots):
@@ -158,9 +158,9 @@ def _search(values: str, field: Field, graph: _Graph) -> str:
     slot_up_to: dict[float, int] = {}
     for low, high, slot in ranges_of(field):
         if low is not None:
-            slot_up_to.setdefault(low, field.unseen_slot)  # the gap between two categories
+            slot_up_to.setdefault(low, field.default_slot)  # the gap between two categories
         slot_up_to[math.inf if high is None else high] = slot
-    slot_up_to.setdefault(math.inf, field.unseen_slot)
+    slot_up_to.setdefault(math.inf, field.default_slot)
     step = 1 << max(1, (len(slot_up_to) - 1).bit_length())
     # Position n holds the nth bound, counting from 1. The search ends on the number of bounds below the value.
     bounds = graph.constant([-math.inf, *slot_up_to, *[math.inf] * (step - len(slot_up_to))])

@@ -75,6 +75,11 @@ class Feature:
         """The "(no evidence)" line of the feature table, or None if such a row gets no points."""
         return self.no_evidence if self.weight and self.no_evidence is not None and self.no_evidence.any() else None
 
+    @cached_property
+    def lines(self) -> list[str]:
+        """The labels of its lines in the feature table: each group, and then "(no evidence)" if that has points."""
+        return without_collisions([*self.labels, *[NO_EVIDENCE_LABEL] * (self.no_evidence_points is not None)])
+
     @property
     def slot_points(self) -> Floats:
         """The points as slots × classes."""

@@ -4,6 +4,7 @@ A value's *slot* is its group's position. After the ordinary groups come two mor
 unseen. Missing is a group where training saw it. A slot that is no group is no evidence.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -110,6 +111,9 @@ class Intervals(_Groups):
         return [group._replace(label=name) for group, name in zip(groups, self.names, strict=False)] or groups
 
     def _label(self, low: float | None, high: float | None) -> str:
+        ends = -math.inf if low is None else low, math.inf if high is None else high
+        if self.input.transform and (label := self.input.transform.range_label(*ends)):
+            return label
         if low is None:
             return "(any)" if high is None else f"<= {self.text_of(high)}"
         return f"> {self.text_of(low)}" if high is None else f"({self.text_of(low)}, {self.text_of(high)}]"

@@ -15,7 +15,8 @@ BY_HAND = {
     "weighted": "By hand: a class's score is its points plus the points of each of the row's groups. The highest "
     "score wins, and a class's probability is exp(score) / the sum of all exp(score). A group's points are "
     "weight × ln P(group | class); a pair's are weight × ln [P(a, b | class) / (P(a | class) × P(b | class))]; "
-    "a class's are ln P(class) + adjustment. An unseen value adds nothing.",
+    "a class's are ln P(class) + adjustment. A value in no group adds the feature's (no evidence) points, or "
+    "nothing if it has none.",
 }
 
 
@@ -49,6 +50,7 @@ class FeatureSummary:
     counts: list[list[float]] | None  # by group, then class
     probability: list[list[float]]
     points: list[list[float]]
+    no_evidence: list[float] | None  # by class only: the points of a row that is in none of the groups
 
     @property
     def type(self) -> str:
@@ -112,9 +114,12 @@ def _feature(feature: Feature, importance: float) -> FeatureSummary:
         counts=None if feature.counts is None else feature.counts.reshape(shape).tolist(),
         probability=feature.probability.reshape(shape).tolist(),
         points=feature.points.reshape(shape).tolist(),
+        no_evidence=None if feature.no_evidence_points is None else feature.no_evidence_points.tolist(),
     )
 
 
 def _type(groups: Groups) -> str:
+    if groups.input.transform:
+        return "derived"
     is_category = isinstance(groups, Categories) and groups.kind is not Kind.BOOLEAN
     return "category" if is_category else groups.kind.value

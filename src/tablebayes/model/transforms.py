@@ -26,6 +26,10 @@ class Transform(ABC):
         """Write a derived number for a reader."""
         return text_of(number)
 
+    def range_label(self, low: float, high: float) -> str | None:
+        """Name the numbers in (low, high], or return None if the interval's two ends say it best."""
+        return None
+
 
 class TimeOfDay(Transform):
     """Hours since midnight."""
@@ -41,24 +45,31 @@ class TimeOfDay(Transform):
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
 
 
-class Weekday(Transform):
-    """1 is Monday and 7 is Sunday."""
+class NamedPart(Transform):
+    """A part of a date whose values count from 1 and have names."""
 
-    key, name, takes = "weekday", "{}: weekday", (DATES,)
-    NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+    takes = (DATES,)
+    names: ClassVar[tuple[str, ...]]
+
+    def label(self, number: float) -> str:
+        return self.names[int(number) - 1] if number in range(1, len(self.names) + 1) else text_of(number)
+
+    def range_label(self, low: float, high: float) -> str | None:
+        inside = [name for number, name in enumerate(self.names, 1) if low < number <= high]
+        return f"{inside[0]} to {inside[-1]}" if inside[1:] else next(iter(inside), None)
+
+
+class Weekday(NamedPart):
+    key, name = "weekday", "{}: weekday"
+    names = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
     def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
         return (_whole_days(values[0], kinds[0]) + 3) % 7 + 1  # 1970 began on a Thursday
 
-    def label(self, number: float) -> str:
-        return _named(number, self.NAMES)
 
-
-class Month(Transform):
-    """1 is January and 12 is December."""
-
-    key, name, takes = "month", "{}: month", (DATES,)
-    NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+class Month(NamedPart):
+    key, name = "month", "{}: month"
+    names = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
     def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
         # Counted from 1 March of the year 0, a leap day is the last of its year. 400 years have 146,097 days,
@@ -67,9 +78,6 @@ class Month(Transform):
         day_of_century = (day * 4 + 3) % 146_097 // 4
         day_of_year = (day_of_century * 4 + 3) % 1_461 // 4
         return ((day_of_year * 5 + 2) // 153 + 2) % 12 + 1
-
-    def label(self, number: float) -> str:
-        return _named(number, self.NAMES)
 
 
 class DaysBetween(Transform):
@@ -87,7 +95,3 @@ TRANSFORMS: dict[str, Transform] = {each.key: each for each in (TimeOfDay(), Wee
 
 def _whole_days(value: Formula, kind: Kind) -> Formula:
     return value if kind is Kind.DATE else value // DAY
-
-
-def _named(number: float, names: Sequence[str]) -> str:
-    return names[int(number) - 1] if number in range(1, len(names) + 1) else text_of(number)

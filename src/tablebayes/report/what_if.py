@@ -7,7 +7,6 @@ within one group of every feature, and the model's own groups say here which gro
 import base64
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,15 +17,22 @@ from tablebayes.base.kinds import Value, to_number
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import FLOOR, TIE
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import MISSING_LABEL, Categories, Groups, Intervals, by_slot, without_collisions
+from tablebayes.model.groups import (
+    MISSING_LABEL,
+    OTHERS_LABEL,
+    Categories,
+    Groups,
+    Intervals,
+    by_slot,
+    without_collisions,
+)
 from tablebayes.model.importance import ranked
 from tablebayes.model.state import ModelState
 from tablebayes.report.features import largest
 from tablebayes.report.formatting import colour, group_text
-from tablebayes.scoring.plan import Matcher
+from tablebayes.scoring.plan import Cuts, Matcher
 
 MOST_CHOICES = 500  # of a category; past this, the rarest are not offered
-UNSEEN_CHOICE = "(any other value)"
 
 
 class FormChoice(NamedTuple):
@@ -83,7 +89,7 @@ def _field(position: int, uses: Sequence[tuple[Feature, int]]) -> FormField:
 
     values = _values(sides)
     kept = largest(share[[choice.slots[own] for choice in values]], MOST_CHOICES)
-    others = _ranges(sides) or [FormChoice(UNSEEN_CHOICE, tuple(side.unseen_slot for side in sides))]
+    others = _ranges(sides) or [FormChoice(OTHERS_LABEL, tuple(Matcher(side).default_slot for side in sides))]
     missing = FormChoice(MISSING_LABEL, tuple(side.missing_slot for side in sides))
     choices = [*(values[at] for at in kept), *others, missing]
     typical = probability[[choice.slots[own] for choice in choices]].argmax(axis=0)
@@ -95,12 +101,14 @@ def _ranges(sides: Sequence[Groups]) -> list[FormChoice]:
     cut_sides = [side for side in sides if isinstance(side, Intervals)]
     if not cut_sides:
         return []
-    finest = replace(cut_sides[0], cuts=tuple(sorted({cut for side in cut_sides for cut in side.cuts})), missing=False)
+    cuts = tuple(sorted({cut for side in cut_sides for cut in Cuts.of(side).cuts}))
+    finest = Intervals(cut_sides[0].input, cuts, names=cut_sides[0].names if cuts == cut_sides[0].cuts else ())
+    matchers = [Matcher(side) for side in sides]
     prefix = "" if len(cut_sides) == len(sides) else "other values "
     return [
         FormChoice(
             prefix + group_text(label, finest.kind),
-            tuple(Matcher(side).slot(high) if isinstance(side, Intervals) else side.unseen_slot for side in sides),
+            tuple(m.slot(high) if isinstance(m.first, Cuts) else m.default_slot for m in matchers),
         )
         for label, high in zip(finest.labels, [*finest.cuts, math.inf], strict=True)
     ]
@@ -109,20 +117,21 @@ def _ranges(sides: Sequence[Groups]) -> list[FormChoice]:
 def _values(sides: Sequence[Groups]) -> list[FormChoice]:
     """The sets of values that all the groupings treat alike, and where there are few values, each of them."""
     values = sorted({value for side in sides if isinstance(side, Categories) for value in side.slot_of})
+    matchers = [Matcher(side) for side in sides]
     alike: dict[tuple[int, ...], list[Value]] = {}
     for value in values:
-        alike.setdefault(_slots(sides, value), []).append(value)
+        alike.setdefault(_slots(matchers, value), []).append(value)
     labels = Categories(sides[0].input, tuple(map(tuple, alike.values()))).labels
     groups = list(map(FormChoice, labels, alike))
     if len(values) > MOST_CHOICES // 2:
         return groups
     # People know values, not groups. The sets stay, as a typical row cannot say which of its values it has.
     sets = [group for group in groups if len(alike[group.slots]) > 1]
-    return sets + [FormChoice(sides[0].input.label(value), _slots(sides, value)) for value in values]
+    return sets + [FormChoice(sides[0].input.label(value), _slots(matchers, value)) for value in values]
 
 
-def _slots(sides: Sequence[Groups], value: Any) -> tuple[int, ...]:
-    return tuple(Matcher(s).slot(to_number(value, s.kind) if isinstance(s, Intervals) else value) for s in sides)
+def _slots(matchers: Sequence[Matcher], value: Any) -> tuple[int, ...]:
+    return tuple(m.slot(to_number(value, m.input.kind) if isinstance(m.first, Cuts) else value) for m in matchers)
 
 
 def _feature(feature: Feature, fields: dict[str, FormField]) -> dict[str, Any]:
@@ -142,7 +151,12 @@ def _feature(feature: Feature, fields: dict[str, FormField]) -> dict[str, Any]:
                 "labels": [escaped(group_text(labels[slot], type_)) for slot in positions],
             }
         )
-    return {"name": escaped(feature.name), "sides": sides, "points": _packed(feature.points[np.ix_(*kept)])}
+    return {
+        "name": escaped(feature.name),
+        "sides": sides,
+        "points": _packed(feature.points[np.ix_(*kept)]),
+        "noEvidence": None if feature.no_evidence_points is None else feature.no_evidence_points.tolist(),
+    }
 
 
 def _packed(points: Floats) -> str:

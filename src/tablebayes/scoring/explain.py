@@ -90,9 +90,11 @@ class Explainer:
 
 
 def _slot_labels(feature: Feature) -> list[str]:
-    """The feature table's label for each slot that is a group. The others say why they are none."""
+    """The feature table's label for each slot that is a group. The others name their line, or say why they are none."""
     sides = [side.slot_labels for side in feature.groups]
     labels = np.array(list(map(" & ".join, product(*sides))), object).reshape([len(side) for side in sides])
+    if feature.no_evidence_points is not None:
+        labels.fill(feature.lines[-1])
     labels[tuple(map(slice, feature.share.shape))] = np.array(feature.labels, object).reshape(feature.share.shape)
     return list(labels.ravel())
 

@@ -71,7 +71,7 @@ class Matcher:
     def rules(self) -> list[Rule]:
         """Made on demand, as folding every category is slow and most values match the first rule."""
         if isinstance(self.first, Cuts) or self.input.kind is not Kind.TEXT:
-            return [self.first]
+            return [self.first] if isinstance(self.first, Cuts) or self.first.slots else []
         folded = Folded({key: self.first.slots[text] for key, text in by_folded(self.first.slots).items()})
         rules: list[Rule] = [self.first, MissingWords(self._named), folded, MissingWords(USUAL_WORDS)]
         return [rule for rule in rules if rule[0]]

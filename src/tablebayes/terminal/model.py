@@ -6,6 +6,7 @@ from rich.console import Group, RenderableType
 
 from tablebayes.base.errors import counted, listed, quoted
 from tablebayes.base.formatting import count_text
+from tablebayes.model.feature import NO_EVIDENCE_LABEL
 from tablebayes.model.summary import BY_HAND, FeatureSummary, Summary, idle_features
 from tablebayes.terminal.style import Numbers, WideTable, heading, plain, probability_text, table
 
@@ -86,19 +87,27 @@ def _feature(
     largest = sorted(range(len(feature.groups)), key=lambda at: -feature.share[at])
     shown = sorted(largest[:most])
 
-    def by_class(title: str, numbers: list[list[float]], text: Callable[[float], str]) -> list[Numbers]:
-        names = (title.replace("class", c.name) for c in summary.classes)
-        return [(name, [text(numbers[at][c]) for at in shown]) for c, name in enumerate(names)]
+    labels = [feature.groups[at] for at in shown] + [NO_EVIDENCE_LABEL] * bool(feature.no_evidence)
 
-    sections: list[list[Numbers]] = [[("P(group)", [probability_text(feature.share[at]) for at in shown])]]
+    def column(texts: list[str]) -> list[str]:
+        return texts + [""] * (len(labels) - len(texts))
+
+    def by_class(
+        title: str, numbers: list[list[float]], text: Callable[[float], str], last: list[float] | None = None
+    ) -> list[Numbers]:
+        lines = [numbers[at] for at in shown] + ([last] if last else [])
+        names = (title.replace("class", c.name) for c in summary.classes)
+        return [(name, column([text(line[c]) for line in lines])) for c, name in enumerate(names)]
+
+    sections: list[list[Numbers]] = [[("P(group)", column([probability_text(feature.share[at]) for at in shown]))]]
     if in_full and feature.counts is not None:
         sections.append(by_class("count class", feature.counts, count_text))
     sections.append(by_class("P(group | class)", feature.probability, probability_text))
     if in_full or is_weighted:
-        sections.append(by_class("points class", feature.points, "{:.4f}".format))
+        sections.append(by_class("points class", feature.points, "{:.4f}".format, feature.no_evidence))
 
     yield heading(feature.name) + plain(f"  weight {feature.weight:g}" if is_weighted else "", "dim")
-    yield WideTable("group", [feature.groups[at] for at in shown], sections)
+    yield WideTable("group", labels, sections)
     if len(shown) < len(largest):
         yield plain(f"and {counted(len(largest) - len(shown), 'smaller group')}", "dim")
     if in_full and feature.smoothing:

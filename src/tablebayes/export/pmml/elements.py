@@ -11,6 +11,7 @@ from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Value, text_of, to_number
 from tablebayes.export.fields import Field, ranges_of, words_pattern
 from tablebayes.model.formula import Arithmetic
+from tablebayes.model.inputs import Input
 from tablebayes.scoring.plan import Cuts, Exact, Folded, MissingWords
 
 DATA_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
@@ -70,7 +71,7 @@ ARITHMETIC = Arithmetic(
         "multiply": partial(apply, "*"),
         "divide": partial(apply, "/"),
         "floor": partial(apply, "floor"),
-        "missing_if": lambda value, number: apply("if", apply("notEqual", value, number), value),
+        "missing_if": lambda value, _: value,  # `_is_missing` tests it, as JPMML's functions take no missing value
     },
 )
 
@@ -83,16 +84,18 @@ def slot_of(matcher: Field, name: str) -> tuple[Element, list[Element]]:
         derived.append(element("DerivedField", expression, name=name + ending, optype=optype, dataType=type_))
         return name + ending
 
-    if matcher.input.is_computed:
+    is_missing = _is_missing(matcher.input)  # tested here, as pypmml ignores mapMissingTo
+    if matcher.input.transform:
         value = matcher.input.compute(ARITHMETIC, lambda column: field(column.name))
-        source = derive("_value", value, "continuous", "double")
-    is_missing = apply("isMissing", field(source))  # tested here, as pypmml ignores mapMissingTo
-    kind, missing, slot = matcher.input.kind, constant(matcher.missing_slot), constant(matcher.unseen_slot)
-    # From the last rule to the first. Of two rules that match a category, both give its slot, and unseen is above all.
+        source = derive("_value", apply("if", is_missing, constant(0.0), value), "continuous", "double")
+    kind, missing, slot = matcher.input.kind, constant(matcher.missing_slot), constant(matcher.default_slot)
+    # From the last rule to the first. Rules that match a category agree on its slot, and all others are higher.
     for rule in reversed(matcher.rules):
         match rule:
             case Cuts(cuts):
                 bins = [_bin(*range_) for range_ in ranges_of(matcher)]
+                if len(cuts) > len(bins):  # past the limit; pypmml ignores defaultValue
+                    bins.append(_bin(cuts[-1], None, matcher.unseen_slot))
                 slot = element("Discretize", *bins, field=source, dataType="integer") if cuts else constant(0)
             case Exact(slots):
                 keys = {to_number(key, kind) if kind.is_ordered else key: own for key, own in slots.items()}
@@ -104,6 +107,17 @@ def slot_of(matcher: Field, name: str) -> tuple[Element, list[Element]]:
             case MissingWords(words):
                 slot = apply("if", apply("matches", field(source), constant(words_pattern(words))), missing, slot)
     return apply("if", is_missing, missing, slot), derived
+
+
+def _is_missing(input_: Input) -> Element:
+    tests = []
+    for column in input_.columns:
+        test = apply("isMissing", field(column.name))
+        if column.missing_numbers:
+            is_named = apply("isIn", field(column.name), *map(constant, column.missing_numbers))
+            test = apply("if", test, constant(True), is_named)
+        tests.append(test)
+    return apply("or", *tests) if tests[1:] else tests[0]
 
 
 def _mapped(name: str, slots: Mapping[Any, int], otherwise: int) -> Element:

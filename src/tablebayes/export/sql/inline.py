@@ -72,7 +72,12 @@ def _finding_groups(
     comment = "Each input as text or a double. Dates are days since 1970, and timestamps seconds"
     read = Step(f"fields{suffix}", comment, readings, frozenset(texts), passes)
     cases = {g[m]: _group(field, dialect.reference(read.name, x[field.input]), dialect) for m, field in fields.items()}
-    found = Step(f"found{suffix}", "The group of each value. The highest number is no group", cases, passes=passes)
+    found = Step(
+        f"found{suffix}",
+        "The group of each value. The highest number is no group, and no evidence",
+        cases,
+        passes=passes,
+    )
     return [read, found], {matcher: dialect.reference(found.name, name) for matcher, name in g.items()}
 
 
@@ -81,7 +86,8 @@ def _group(field: Field, value: str, dialect: Dialect) -> Lines:
     tests = [([f"{value} IS NULL"], field.missing_slot)]
     tests += [test for rule in field.rules for test in _tests(rule, field, value, dialect)]
     cases = [line for test, slot in tests for line in around("WHEN ", test, f" THEN {slot + 1}")]
-    otherwise = field.missing_slot if isinstance(field.first, Cuts) else len(field.groups) + 1
+    last_slot = len(field.first.cuts) if isinstance(field.first, Cuts) else field.default_slot
+    otherwise = min(last_slot, len(field.groups)) + 1
     return block("CASE", [*cases, f"ELSE {otherwise}"], "END")
 
 
@@ -90,7 +96,8 @@ def _tests(rule: Rule, field: Field, value: str, dialect: Dialect) -> list[tuple
     kind = field.input.kind
     match rule:
         case Cuts(cuts):
-            return [([f"{value} <= {_number(c, from_number(c, kind), dialect)}"], at) for at, c in enumerate(cuts)]
+            highs = enumerate(cuts[: field.missing_slot])
+            return [([f"{value} <= {_number(c, from_number(c, kind), dialect)}"], at) for at, c in highs]
         case MissingWords(words):
             return [([dialect.is_among_words(value, words)], field.missing_slot)]
         case Folded(keys):

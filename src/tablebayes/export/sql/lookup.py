@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from tablebayes.export.fields import LARGEST_EXACT, Field
 from tablebayes.export.sql.dialect import INPUT, Dialect
 from tablebayes.export.sql.inline import RESULT_COMMENT, is_winner, relative_odds
-from tablebayes.export.sql.tables import FOLDED, IN_RANGE, MISSING, field_name, fields_of, table_names
+from tablebayes.export.sql.tables import ANY_ROW, FOLDED, IN_RANGE, MISSING, OTHERS, field_name, fields_of, table_names
 from tablebayes.export.sql.text import Lines, QueryFrame, Step, block, listed, select, selected, with_tables
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.plan import USUAL_WORDS, Exact
@@ -18,8 +18,8 @@ ROWS, ROW = "tablebayes_rows", "tablebayes_row"  # the table with its rows numbe
 
 def lookup_frame(model: ModelState, table: str, name: str, dialect: Dialect, outputs: Sequence[str]) -> QueryFrame:
     """The frame gives the `outputs`: the predicted class's number from 1, then each probability."""
-    nothing = [f"(CAST(NULL AS TEXT), CAST(NULL AS TEXT), CAST(NULL AS {dialect.type('DOUBLE')}))"]
-    values = listed([row for field in fields_of(model).values() for row in _values(field, dialect)] or [nothing])
+    any_row = [f"('{ANY_ROW}', '', CAST(NULL AS {dialect.type('DOUBLE')}))"]
+    values = listed([any_row, *(row for field in fields_of(model).values() for row in _values(field, dialect))])
     result = Step("result", RESULT_COMMENT, dict(zip(outputs, _results(model, dialect), strict=True)))
     if not dialect.numbers_rows:
         tables = _scoring(name, dialect, ["VALUES", *values], table_names(name, dialect)[0], key="")
@@ -40,7 +40,10 @@ def _scoring(name: str, dialect: Dialect, fields: Lines, classes: str, key: str)
     """A WITH clause that ends in `odds`. `key` leads each list of columns, where rows are scored together."""
     _, features, groups = table_names(name, dialect)
     found = [
-        f"SELECT {key}MAX(g.first_cell) + MAX(g.cells_on) AS cell",
+        f"SELECT {key}COALESCE(",
+        f"  MIN(g.first_cell) FILTER (WHERE g.field <> '{ANY_ROW}') + MIN(g.cells_on),",
+        f"  MIN(g.first_cell) FILTER (WHERE g.field = '{ANY_ROW}')",
+        ") AS cell",
         f"FROM fields AS x CROSS JOIN {groups} AS g",
         'WHERE g.field = x.field AND g."value" = x."value"',
         "  AND (g.low IS NULL OR x.number > g.low) AND (g.high IS NULL OR x.number <= g.high)",
@@ -59,7 +62,11 @@ def _scoring(name: str, dialect: Dialect, fields: Lines, classes: str, key: str)
     return with_tables(
         [
             (f'fields ({key}field, "value", number)', "The row, a column at a time", fields),
-            ("found", "The group in each feature. A pair needs both of its columns", found),
+            (
+                "found",
+                "The first group that matches in each feature, or else no evidence. A pair needs both columns",
+                found,
+            ),
             ("scores", "ln G of each class: its points, plus those of the groups", scores),
             ("largest", "The largest ln G", [largest]),
             ("odds", "G over the largest G", [f"SELECT *, {relative_odds('score', 'best')} AS g FROM largest"]),
@@ -85,11 +92,18 @@ def _values(field: Field, dialect: Dialect) -> list[Lines]:
             f"WHEN {dialect.is_among_words(value, USUAL_WORDS[1:])} THEN TRIM({value})",
             f"ELSE {value}",
         ]
-        number = f"CAST(NULL AS {dialect.type('DOUBLE')})"
-        folded = [f"({dialect.text(name + FOLDED)}, {dialect.folded(value)}, {number})"]
-        return [block(f"({dialect.text(name)}, CASE", cases, f"END, {number})"), folded]
-    cases = [f"WHEN {value} IS NULL THEN '{MISSING}'"]
+        return [
+            block(f"({dialect.text(name)}, CASE", cases, "END, NULL)"),
+            [f"({dialect.text(name + FOLDED)}, {dialect.folded(value)}, NULL)"],
+            _any_value(name, f"NOT ({dialect.is_among_words(value, USUAL_WORDS)})", dialect),
+        ]
+    cases, others = [f"WHEN {value} IS NULL THEN '{MISSING}'"], []
     if isinstance(field.first, Exact):
         is_whole = f"ABS({value}) < {LARGEST_EXACT} AND {value} = FLOOR({value})"
         cases.append(f"WHEN {is_whole} THEN CAST(CAST({value} AS BIGINT) AS TEXT)")
-    return [block(f"({dialect.text(name)}, CASE", [*cases, f"ELSE '{IN_RANGE}'"], f"END, {value})")]
+        others.append(_any_value(name, f"{value} IS NOT NULL", dialect))
+    return [block(f"({dialect.text(name)}, CASE", [*cases, f"ELSE '{IN_RANGE}'"], f"END, {value})"), *others]
+
+
+def _any_value(name: str, is_present: str, dialect: Dialect) -> Lines:
+    return [f"({dialect.text(name + OTHERS)}, CASE WHEN {is_present} THEN '' END, NULL)"]

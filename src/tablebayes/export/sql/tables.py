@@ -18,6 +18,8 @@ from tablebayes.scoring.plan import USUAL_WORDS, Exact, Folded
 ROWS_IN_AN_INSERT = 500
 MISSING, IN_RANGE = "", "range"  # keys of the groups table that are no category's
 FOLDED = ", loosely spelt"  # ends the field of a text in lower case and without padding
+OTHERS = ", any value"  # ends the field that every category matches, unless it is missing
+ANY_ROW = "(no evidence)"  # the field that every row matches
 MEASURES = ("count", "probability", "share", "weight", "points")
 CLASS_TYPES = {str: "TEXT", bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE"}
 
@@ -83,6 +85,8 @@ def _keys(field: Field) -> Iterator[tuple[str, str, float | None, float | None, 
                 yield name, str(int(high)), None, None, slot
             else:
                 yield name, IN_RANGE, low, high, slot
+    if field.default_slot != field.unseen_slot:
+        yield name + OTHERS, "", None, None, field.default_slot
     if field.groups.missing:
         yield name, MISSING, None, None, field.missing_slot
 
@@ -95,12 +99,12 @@ def _classes(model: ModelState, dialect: Dialect) -> LookupTable:
 
 
 def _features(model: ModelState) -> LookupTable:
-    """The long table. `cell` numbers the groups of all features in one run."""
+    """The long table. `cell` numbers the lines of all features in one run."""
     frame = tables.long_table(model, model.shown).select("feature", "class", "group", *MEASURES)
     cells = [
         start + at
         for feature, start in zip(model.shown, _starts(model), strict=True)
-        for at in [*range(feature.share.size)] * len(model.classes)
+        for at in [*range(len(feature.lines))] * len(model.classes)
     ]
     types = {"feature": "TEXT", "class": _class_type(model.classes[0]), "group": "TEXT"}
     types |= {**dict.fromkeys(MEASURES, "DOUBLE"), "cell": "INT"}
@@ -117,15 +121,19 @@ def _groups(model: ModelState, dialect: Dialect) -> LookupTable:
             step, on = feature.share.size // len(first), None if others else 0
             rows += [(*key, feature.name, start + step * slot, on) for *key, slot in _keys(Field(first))]
             rows += [(*key, feature.name, None, slot) for second in others for *key, slot in _keys(Field(second))]
+            if feature.no_evidence_points is not None:
+                rows.append((ANY_ROW, "", None, None, feature.name, start + feature.share.size, None))
     types = {"field": "TEXT", "value": "TEXT", "low": "DOUBLE", "high": "DOUBLE", "feature": "TEXT"}
-    fields = [*fields_of(model), *(name + FOLDED for name, own in fields_of(model).items() if own.is_text)]
-    known = _only("field", [*map(dialect.text, fields)] or ["''"], "a_new_column")
+    fields = [ANY_ROW]
+    for name, own in fields_of(model).items():
+        fields += [name, *[name + FOLDED] * own.is_text, *[name + OTHERS] * isinstance(own.first, Exact)]
+    known = _only("field", [*map(dialect.text, fields)], "a_new_column")
     keys = [['UNIQUE (field, "value", feature, high)'], known]
     return LookupTable(types | {"first_cell": "INT", "cells_on": "INT"}, keys, rows)
 
 
 def _starts(model: ModelState) -> list[int]:
-    return list(accumulate((feature.share.size for feature in model.shown), initial=1))[:-1]
+    return list(accumulate((len(feature.lines) for feature in model.shown), initial=1))[:-1]
 
 
 def _only(column: str, literals: Sequence[str], what: str) -> Lines:

@@ -21,9 +21,9 @@ const together = (chances, classes) => sum(classes.map((at) => chances[at]));
 const totals = (terms) => positions.map((at) => sum(terms.map((term) => term.points[at])));
 
 /** What a feature adds to each class for the chosen row. */
-function term({ name, sides, points }) {
+function term({ name, sides, points, noEvidence }) {
   const groups = sides.map((side) => side.groups[selects[side.field].selectedIndex]);
-  if (groups.includes(-1)) return { name, group: "no evidence", points: positions.map(() => 0) };
+  if (groups.includes(-1)) return { name, group: "no evidence", points: noEvidence ?? positions.map(() => 0) };
   const cell = sides.reduce((at, side, axis) => at * side.labels.length + groups[axis], 0);
   const group = sides.map((side, axis) => side.labels[groups[axis]]).join(" & ");
   return { name, group, points: positions.map((at) => points[cell * positions.length + at]) };
