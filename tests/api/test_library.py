@@ -122,7 +122,6 @@ def test_no_rows_give_no_predictions():
         (np.arange(4), [0, 1, 0, 1], "reshape"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), [0], 'named "a"'),
         (42, "y", "cannot read"),
-        ({"^x$": [1, 2]}, [0, 1], "rename that column"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(data, target, cause):

@@ -41,3 +41,38 @@ def test_a_year_that_came_first_still_does():
     model = tb.fit(tb.read({"x": ["23/01/05", "24/03/01"], "y": ["A", "B"]}, date_format="%y/%m/%d"), "y", **CUT)
     assert model.predict({"x": ["24/03/02"]}).tolist() == ["B"]
     assert model.predict_row({"x": "24/03/02"})["B"] == 1
+
+
+def test_missing_may_name_a_column(cli):
+    rows = pl.DataFrame({"age": [999, 20, 60, 60], "price": [999, 999, 5, 5], "y": list("ABBB")})
+    options = {"method": "classic", "bins": {"age": [40], "price": [40]}}
+    rows.write_csv("data.csv")
+    bins = ["--bins", "age=40", "--bins", "price=40"]
+    assert cli("fit", "data.csv", "-t", "y", "--method", "classic", *bins, "--missing", "AGE=999").status == 0
+    clean = rows.with_columns(pl.col("age").replace(999, None))
+    expected = tb.fit(clean, "y", **options).predict_proba(clean)
+    for model in (tb.fit(tb.read(rows, missing={"age": 999}), "y", **options), tb.load("model.json")):
+        for data in (rows, "data.csv", rows.drop("y").to_numpy()):
+            np.testing.assert_allclose(model.predict_proba(data), expected)
+        assert list(model.predict_row({"age": 999, "price": 999}).values()) == pytest.approx(expected[0])
+    assert 'did you mean "age"' in cli("fit", "data.csv", "-t", "y", "--missing", "agee=999").err
+
+
+def test_a_decimal_comma_settles_later_numbers(tmp_path):
+    path = tmp_path / "data.csv"
+    path.write_text("x;y\n2.500,00;high\n3.100,50;high\n2,50;low\n7,00;low\n")
+    model = tb.fit(path, "y", method="classic", bins={"x": [100]})
+    for text, label in [("x;id\n2.500;1\n", "high"), ("x\n2.500\n", "high"), ("x,id\n2.500,1\n2.5,2\n", "low")]:
+        path.write_text(text)
+        assert model.predict(path)[0] == label
+    assert model.predict({"x": ["2.500"]}).tolist() == ["high"]
+    assert model.predict_row({"x": "2.500"})["high"] > 0.5
+    path.write_text("x,id\n2.500,1\n")
+    with pytest.raises(tb.TableBayesError, match="--decimal"):
+        model.predict(path)
+
+
+def test_parts_with_either_decimal_mark_merge(tmp_path):
+    (tmp_path / "data.csv").write_text("x;y\n1,5;A\n8,5;B\n")
+    parts = [tb.fit(data, "y", **OPTIONS) for data in (tmp_path / "data.csv", {"x": [1.5, 8.5], "y": ["A", "B"]})]
+    assert tb.merge(parts).class_table()["count"].to_list() == [2, 2]

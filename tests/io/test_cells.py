@@ -36,7 +36,7 @@ def column(saved, request):
         (["1.234", "2,5", "1.234.567,89"], ";", [1234, 2.5, 1234567.89]),
         (["1.234", "2,5"], ",", [1234, 2.5]),
         (["1,234", "0,125"], ";", [1.234, 0.125]),
-        (["1.234", "2.345"], ";", [1.234, 2.345]),
+        (["1.234", "2.345"], "\t", [1.234, 2.345]),
         (["1 234,5", "1\u00a0234", "1'234.5"], ";", [1234.5, 1234, 1234.5]),
         (["$1,200.50", "-$3", "($4.00)", "5 €", "−6", "7-", "\uff18"], ",", [1200.5, -3, -4, 5, -6, -7, 8]),
         (["7%", "1.1 %"], ",", [0.07, 0.011]),
@@ -252,3 +252,78 @@ def test_slips_are_mended_in_rows_that_join_a_model(saved):
     for joined in (model.update(more), tb.fit(more, "y", method="classic", bins=model)):
         assert joined.classes == ["No", "Yes"]
         assert joined.feature_table("side", wide=True)["group"].to_list() == ["north", "south"]
+
+
+@pytest.mark.parametrize("kind", [None, Kind.NUMBER], ids=["fit", "score"])
+@pytest.mark.parametrize(
+    ("texts", "separator"), [(["500", "2.990"], ";"), (["1.500", "2.990"], ";"), (["500", "2.990"], "\t")]
+)
+def test_a_point_that_may_part_thousands_is_asked_about(column, kind, texts, separator):
+    with pytest.raises(TableBayesError, match="--decimal"):
+        column(texts, separator, kind)
+    assert column(texts, separator, kind, decimal=",")[1] == 2990
+
+
+def test_bounds_lie_on_their_own_side(column):
+    measured = [f"{n / 10}" for n in range(4, 41)]
+    below, above, at_most, unmeasured, *numbers = column(["<0.4", "> 4", "≤0.4", "<LOD", *measured])
+    assert unmeasured < 0.3 < below < at_most == min(numbers) < max(numbers) < above < 4.1
+    assert "as missing" not in column.notes
+    assert column(["<0,4", "65+", "0,5"], ";", Kind.NUMBER) == [pytest.approx(0.3996), 65, 0.5]
+
+
+@pytest.mark.parametrize("texts", [["<30", ">30", "NO"], ["1", "2", "3", ">3"] * 2, ["<=50K", ">50K"]])
+def test_bounds_among_categories_are_categories(column, texts):
+    assert column(texts) == texts
+
+
+def test_codes_that_recur_among_numbers_are_categories(saved):
+    codes = [*(f"{400 + n}.{n % 10}" for n in range(40)), "V58.6", "V30.0"] * 5
+    assert values(saved("x\n" + "\n".join(codes)))[0]["x"] == codes
+    measured = [*(f"{n}.5" for n in range(200)), *["E1", "E2"] * 3]
+    assert values(saved("x\n" + "\n".join(measured)))[0]["x"][0] == 0.5
+
+
+@pytest.mark.parametrize("kind", [None, Kind.NUMBER], ids=["fit", "score"])
+def test_times_of_day_are_seconds(column, kind):
+    texts = ["00:00", "9:05", "23:59:59.5", "12:30 AM", "1:00 pm", "36:00:00", "NA"]
+    assert column(texts, kind=kind) == [0, 32_700, 86_399.5, 1_800, 46_800, 129_600, None]
+
+
+def test_a_time_among_other_numbers_is_an_odd_cell(column):
+    assert column(["12:30", *map(str, range(30))])[:2] == [None, 0]
+
+
+def test_labels_and_categories_keep_their_spelling(saved):
+    path = saved("v,share,y\n" + "3.1,0.25,1.1\n3.10,0.50,1.10\n3.9,0.50,1.2\n" * 9)
+    model = tb.fit(path, "y", method="classic", categorical=["v", "share"])
+    assert model.classes == ["1.1", "1.10", "1.2"]
+    assert set(model.feature_table("v")["group"]) == {"3.1", "3.10", "3.9"}
+    assert set(model.feature_table("share")["group"]) == {"0.25", "0.5"}
+    assert model.predict(path)[:3].tolist() == model.classes
+
+
+def test_full_width_letters_are_the_same_word(column):
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "basic")
+    assert column([wide, "basic", "basic", "gold"]) == ["basic", "basic", "basic", "gold"]
+
+
+@pytest.mark.parametrize("days", [[1] * 12, [15] * 12, [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]])
+def test_monthly_dates_that_may_begin_with_the_year_are_refused(saved, days):
+    path = saved("x\n" + "".join(f"{y}/{m:02}/{day:02}\n" for y in (22, 23) for m, day in enumerate(days, 1)))
+    with pytest.raises(TableBayesError, match="year from the day"):
+        values(path)
+    assert values(path, date_format="%y/%m/%d")[0]["x"][0] == date(2022, 1, days[0])
+
+
+def test_a_year_of_days_with_the_year_last_is_read(saved):
+    days = pl.date_range(date(2023, 1, 1), date(2023, 12, 31), eager=True)
+    assert values(saved("x\n" + "\n".join(days.dt.strftime("%d/%m/%y"))))[0]["x"] == days.to_list()
+
+
+def test_long_decimal_keys_are_exact(tmp_path):
+    keys = [10**19 + n for n in range(6)]
+    frame = pl.DataFrame({"key": pl.Series(keys, dtype=pl.Int128).cast(pl.Decimal(20, 0))})
+    frame.write_parquet(tmp_path / "keys.parquet")
+    for data in (tmp_path / "keys.parquet", {"key": frame["key"].to_list()}):
+        assert values(data)[0]["key"] == list(map(str, keys))

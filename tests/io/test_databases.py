@@ -9,7 +9,10 @@ from support.engines import require
 from support.postgres import postgres
 from support.reading import cells, values
 
+import tablebayes as tb
 from tablebayes import TableBayesError
+from tablebayes.base.kinds import Kind
+from tablebayes.io.databases.urls import for_postgres
 from tablebayes.io.open import read
 
 PASSWORD = "s3/cr@t%zz?#"
@@ -42,6 +45,14 @@ def test_sqlite(sqlite):
 def test_sqlite_refusals(sqlite, options, message):
     with pytest.raises(TableBayesError, match=message):
         cells(sqlite, **options)
+
+
+def test_a_stale_view_spoils_no_other_table(sqlite, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "my shop.db")) as connection:
+        connection.executescript("CREATE VIEW stale AS SELECT z FROM other; DROP TABLE other;")
+    assert cells(sqlite, ["y"])["y"] == list("aba")
+    with pytest.raises(TableBayesError, match="no such table"):
+        cells(sqlite, table="stale")
 
 
 def test_an_absent_sqlite_file_is_not_made(tmp_path):
@@ -122,3 +133,38 @@ def test_postgres_errors_keep_the_password(server, old, new, query, message):
     with pytest.raises(TableBayesError, match=message) as caught:
         cells(server.replace(old, new), query=query)
     assert "s3" not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.engine
+def test_postgres_values_are_those_that_sql_sees(server, cli):
+    query = """
+        SELECT 0.1::real AS r, 0.1::real::float8 AS widened, (10000000000000000000 + n)::numeric(20, 0) AS key,
+            (ARRAY['infinity', '-infinity'])[n]::date AS day, 'infinity'::timestamptz AS moment,
+            '{"a": 1}'::jsonb AS j, ARRAY[n] AS list, '10.0.0.1'::inet AS address, 'a'::bytea AS bytes, n AS y
+        FROM generate_series(1, 2) n
+    """
+    found, _ = values(
+        server, ["y"], query=query, kinds={"r": Kind.NUMBER, "widened": Kind.NUMBER, "key": Kind.TEXT, "day": Kind.DATE}
+    )
+    assert found["r"] == found["widened"] != [0.1, 0.1]
+    assert found["key"] == ["10000000000000000001", "10000000000000000002"]
+    assert found["day"] == [date.max, date.min]
+    model = tb.fit(read(server, query=query), "y", method="classic")
+    assert {name for name, why in model.left_out.items() if "objects" in why} == {"j", "list", "address", "bytes"}
+    model.save("model.json")
+    out = cli("predict", "model.json", server, "--query", query, "--keep", "key,list").out
+    assert out.splitlines()[1].startswith("10000000000000000001,{1},1,")
+
+
+@pytest.mark.engine
+def test_postgres_with_old_settings(server):
+    import psycopg
+
+    with psycopg.connect(for_postgres(server), autocommit=True) as connection:
+        connection.execute("CREATE DATABASE old ENCODING 'SQL_ASCII' TEMPLATE template0")
+        connection.execute("ALTER DATABASE old SET DateStyle TO 'SQL, DMY'")
+    url = server.removesuffix("postgres") + "old"
+    query = "SELECT 'Zürich' AS town, timestamptz '2024-01-02 10:00+00' AS moment, date '03/01/2024' AS day"
+    expected = {"town": ["Zürich"], "moment": [datetime(2024, 1, 2, 10)], "day": [date(2024, 1, 3)]}
+    assert values(url, query=query)[0] == expected
+    assert cells(url, query=r"SELECT E'Z\xfcrich' AS town", encoding="cp1252") == {"town": ["Zürich"]}

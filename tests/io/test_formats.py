@@ -1,9 +1,12 @@
 """Formats other than CSV, and several files at once."""
 
+import json
 import multiprocessing
 import sqlite3
+import warnings
+import zipfile
 from contextlib import closing
-from datetime import date
+from datetime import date, datetime, time
 
 import pandas as pd
 import polars as pl
@@ -49,6 +52,7 @@ WRITERS = {
     "parquet": FRAME.write_parquet,
     "arrow": FRAME.write_ipc,
     "jsonl": FRAME.write_ndjson,
+    "json": lambda path: path.write_text(json.dumps(FRAME.to_dicts(), default=str, indent=2)),
     "xlsx": lambda path: workbook(path, data=[FRAME.columns, *FRAME.rows()]),
     "sqlite": sqlite,
 }
@@ -198,3 +202,127 @@ def test_nothing_hangs_after_a_fork(saved, monkeypatch):
     process.join(20)
     process.kill()
     assert process.exitcode == 0
+
+
+@pytest.mark.parametrize("format_", WRITERS)
+def test_a_zip_of_one_table(tmp_path, format_):
+    WRITERS[format_](tmp_path / "data")
+    with zipfile.ZipFile(tmp_path / "data.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(tmp_path / "data", "folder/data")
+        archive.writestr("__MACOSX/._data", "x")
+        archive.writestr("README.txt", "x")
+    assert values(tmp_path / "data.zip", ["y"])[0] == TABLE
+    with zipfile.ZipFile(tmp_path / "data.zip", "a") as archive:
+        archive.writestr("more.csv", "x")
+    with pytest.raises(TableBayesError, match=r'holds "folder/data", "more\.csv"'):
+        values(tmp_path / "data.zip")
+
+
+def test_a_json_array_of_many_blocks(saved, small_blocks):
+    rows = [{"n": n, "text": "], {" * (n % 3)} for n in range(2_000)]
+    assert cells(saved(json.dumps(rows))) == {key: [row[key] for row in rows] for key in rows[0]}
+    with pytest.raises(TableBayesError, match="from record 2,000 on"):
+        cells(saved(json.dumps(rows)[:-5]))
+
+
+def test_a_folder_of_parts(tmp_path):
+    folders = {
+        "region=north/year=2023": 1,
+        "region=s%2Fw/year=2024": 2,
+        "region=__HIVE_DEFAULT_PARTITION__/year=2024": 3,
+    }
+    for folder, x in folders.items():
+        (tmp_path / "t" / folder).mkdir(parents=True)
+        pl.DataFrame({"x": [x]}).write_parquet(tmp_path / "t" / folder / "part-0.parquet")
+        (tmp_path / "t" / folder / ".part-0.parquet.crc").write_text("x")
+    (tmp_path / "t" / "_SUCCESS").touch()
+    expected = {"x": [3, 1, 2], "region": [None, "north", "s/w"], "year": [2024, 2023, 2024]}
+    assert values(tmp_path / "t")[0] == values(str(tmp_path / "t/**/*.parquet"))[0] == expected
+    assert cells(tmp_path / "t/region=north/year=2023") == {"x": [1]}
+    (tmp_path / "t" / "notes.txt").write_text("x")
+    with pytest.raises(TableBayesError, match="name those of one table"):
+        values(tmp_path / "t")
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (b"$FL2@(#) IBM SPSS STATISTICS\0\0", "SPSS"),
+        (bytes(12) + b"\xc2\xea\x81\x60\xb3\x14", "SAS"),
+        (b"HEADER RECORD*******LIBRARY HEADER RECORD", "SAS"),
+        ("1 3:0.5 7:1\n-1 2:1\n", "LIBSVM"),
+    ],
+)
+def test_other_formats_are_named(saved, content, name):
+    with pytest.raises(TableBayesError, match=f"{name}.*to_csv"):
+        cells(saved(content))
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_stata_is_named(tmp_path, version):
+    pd.DataFrame({"x": [1]}).to_stata(tmp_path / "data", version=version)
+    with pytest.raises(TableBayesError, match="read_stata"):
+        cells(tmp_path / "data")
+
+
+def test_arff_by_its_specification(saved):
+    head = '@relation r\n@attribute n numeric\n@attribute d date "MM.dd.yyyy"\n@attribute t DATE "yy-MM-dd\'T\'HH:mm"\n'
+    rows = ["01,01.02.2024,24-01-02T10:30,a,{30}", "2 ? ? 'b c'", "3\t?,\t?\ta % why", "{0 4, 3 'b c'}, {0.5}"]
+    path = saved(head + "@attribute y {a, 'b c'}\n@data\n" + "\n".join(rows))
+    assert values(path)[0] == {
+        "n": [1, 2, 3, 4],
+        "d": [date(2024, 1, 2), None, None, None],
+        "t": [datetime(2024, 1, 2, 10, 30), None, None, None],
+        "y": ["a", "b c", "a", "b c"],
+        "instance_weight": [30, 1, 1, 0.5],
+    }
+    assert tb.fit(path, "y", method="classic").class_table()["count"].to_list() == [31, 1.5]
+
+
+def test_a_workbook_as_it_is_seen(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        hidden, sheet = book.add_worksheet("old"), book.add_worksheet("new")
+        hidden.write_row(0, 0, ["region", "y"])
+        hidden.write_row(1, 0, ["gone", "a"])
+        sheet.activate()
+        hidden.hide()
+        sheet.write_row(1, 2, ["region", "at", "took", "y"])
+        sheet.merge_range(2, 2, 4, 2, "north")
+        for row, (hour, days) in enumerate([(0, 0.25), (13, 1.5), (23, 70), (1, 0)], 2):
+            sheet.write_datetime(row, 3, time(hour, 5), book.add_format({"num_format": "hh:mm"}))
+            sheet.write_number(row, 4, days, book.add_format({"num_format": "[h]:mm:ss"}))
+            sheet.write(row, 5, "ab"[row % 2])
+    assert values(tmp_path / "book.xlsx", ["y"])[0] == {
+        "region": ["north", "north", "north", None],
+        "at": [300, 47_100, 83_100, 3_900],
+        "took": [21_600, 129_600, 6_048_000, 0],
+        "y": list("abab"),
+    }
+
+
+@pytest.mark.parametrize("stray", ["XFD5000", "XFD1048576", "F1048576"])
+def test_a_stray_cell_far_from_the_table_is_refused_at_once(tmp_path, stray):
+    for value in (None, "x"):
+        with xlsxwriter.Workbook(tmp_path / f"{value}.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["y", "a", "b"])
+            sheet.write(stray, value, book.add_format({"bold": True}))
+    assert cells(tmp_path / "None.xlsx", ["y"]) == {"y": ["a", "b"]}
+    with pytest.raises(TableBayesError, match="stray cells"):
+        cells(tmp_path / "x.xlsx", ["y"])
+
+
+@pytest.mark.parametrize("format_", ["csv", "parquet", "jsonl", "xlsx", "frame", "pandas"])
+def test_a_name_like_a_pattern(tmp_path, cli, format_):
+    frame = pl.DataFrame({"^x$": ["u", "v", None, "'=w"] * 9, "^n$": [1.5, 2, 3, None] * 9, "^y$": list("abab") * 9})
+    data = {"frame": frame, "pandas": pd.DataFrame(frame.to_dict(as_series=False))}.get(format_, tmp_path / "data")
+    writers = {"csv": frame.write_csv, "parquet": frame.write_parquet, "jsonl": frame.write_ndjson}
+    writers["xlsx"] = lambda path: workbook(path, data=[frame.columns, *frame.rows()])
+    writers.get(format_, frame.write_csv)(tmp_path / "data")
+    with warnings.catch_warnings(action="ignore"):  # of a leak
+        model = tb.fit(data, "^y$", method="classic")
+    assert model.predict(data).tolist() == list("abab") * 9
+    assert model.predict_row({"^x$": "v", "^n$": "2"})["b"] > 0.9
+    assert model.explain(data).height
+    model.save("model.json")
+    assert cli("predict", "model.json", "data", "--keep", "^x$").out.startswith("^x$,prediction,p_a,p_b\nu,a,")

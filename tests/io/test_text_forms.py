@@ -49,6 +49,19 @@ FORMS = {
     "units": lines(HEADER, ",km,", *ROWS),
     "totals": lines(HEADER, *ROWS, "Total,28.75,"),
     "totals in every column": lines(HEADER, *ROWS, "Total,28.75,4"),
+    "totals with decimal commas": lines(HEADER, *ROWS, "Summe,28.75,").replace(",", ";").replace(".", ","),
+    "footer": lines(HEADER, *ROWS, ",,", "Source: ledger,,"),
+    "footer without separators": lines(HEADER, *ROWS, "", "Source: ledger, page 4", "* all rounded"),
+    "footer below totals": lines(HEADER, *ROWS, "Total,28.75,", ",,", "Source: ledger,,", ",,"),
+    "closing comment": lines(HEADER, *ROWS, "# exported,"),
+    "count of rows": lines(HEADER, *ROWS, "(4 rows)"),
+    "types": lines(HEADER, "string,float64,category", *ROWS),
+    "types and roles": lines(HEADER, "d,c,a b", ",,class", *ROWS).replace(",", "\t"),
+    "row names": lines(HEADER, *(f"r{n},{row}" for n, row in enumerate(ROWS))).replace(",", "\t"),
+    "quoted row names": lines('"town","size","y"', *(f'"{n}",{row}' for n, row in enumerate(ROWS))),
+    "aligned by spaces": lines(*("{:12}{:>6}  {}".format(*row.split(",")) for row in CLEAN.splitlines())),
+    "aligned by tabs": CLEAN.replace(",", "\t").replace("Oslo", "Oslo\t").replace("town", "town\t"),
+    "spaces and then a tab": lines(*('"{}"   {}\t"{}"'.format(*row.split(",")) for row in CLEAN.splitlines())),
     "markdown": lines(*(f"| {row.replace(',', ' | ')} |" for row in (HEADER, ":--,--:,---", *ROWS))),
     "joined files": lines(HEADER, *ROWS[:2], HEADER, *ROWS[2:]),
     "trailing separators": CLEAN.replace("\n", ",\n"),
@@ -117,7 +130,7 @@ def test_cells_of_several_lines_are_not_taken_for_rows(saved):
 
 
 def test_two_rows_that_stray_quotes_may_have_joined_are_pointed_out(saved):
-    assert "quoted lines from line 3" in values(saved('a,b,y\n1,p,2\n3,",4\n5,",6\n7,s,8\n'), ["y"])[1]
+    assert "quoted lines from line 3" in values(saved('a,b,y\n1,p,2\n3,"q,4\n5,r",6\n7,s,8\n'), ["y"])[1]
 
 
 def test_a_lone_column_may_hold_its_own_name(saved):
@@ -216,7 +229,7 @@ def test_a_late_ragged_row_is_refused_or_counted(saved, small_blocks):
         cells(path)
     found, notes = values(path, skip_bad_rows=True)
     assert len(found["a"]) == 2_010
-    assert "Skipped 1 row" in notes
+    assert "Skipped 1 bad row" in notes
 
 
 @pytest.mark.parametrize(

@@ -148,3 +148,11 @@ def test_a_package_that_the_executors_lack_is_named(session):
     source = open_source(session.range(3))
     with pytest.raises(tb.TableBayesError, match='no package "not_installed"'):
         source.total(lambda batch: __import__("not_installed"), ["id"], None)
+
+
+def test_long_decimal_keys_stay_apart(session):
+    key = "CAST(10000000000000000000 + id % 6 AS DECIMAL(20, 0)) AS key"
+    frame = session.range(60).selectExpr(key, "CAST(id / 4 AS DECIMAL(9, 2)) AS x", "id % 4 < 2 AS y")
+    model = tb.fit(frame, "y", method="classic", categorical="key")
+    assert set(model.feature_table("key")["group"]) == {str(10**19 + n) for n in range(6)}
+    assert model.predict(frame).select("key").distinct().count() == 6

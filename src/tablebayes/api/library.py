@@ -61,7 +61,7 @@ def fit_model(
     """Fit without the warning about leaks, as the estimator does."""
     like = options["bins"].state if isinstance(options["bins"], Model) else None
     checked = Options(**{**options, "bins": like or options["bins"]})
-    labelled = open_to_fit(data, target, sample_weight, like, names_in(checked.exclude))
+    labelled = open_to_fit(data, target, sample_weight, like, names_in(checked.exclude), names_in(checked.categorical))
     return Model(*fitting.fit(labelled, checked, is_first_batch))
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tablebayes.api.evaluation import Evaluation
 from tablebayes.api.opening import open_to_evaluate, open_to_score, open_to_update
+from tablebayes.api.skipped import warn_of_skipped, with_gaps, without_bad_rows
 from tablebayes.api.spark import predict_on_spark
 from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike
@@ -106,7 +107,7 @@ class Model:
         source = open_to_score(self.state, data)
         if isinstance(source, SparkSource):
             return predict_on_spark(self._scorer, decide, source)
-        return label_array(self.state.classes)[self._score(source, decide, n_jobs)]
+        return with_gaps(label_array(self.state.classes)[self._score(source, decide, n_jobs)], source)
 
     def predict_proba(self, data: Any, *, n_jobs: int | None = None) -> Floats:
         """G / Σ G, as rows × classes."""
@@ -130,8 +131,10 @@ class Model:
         """
         if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
             data = [self._row_scorer.whole(data) or {"any": None}]  # a row needs a column, though the model may not
-        frames = self._scorer.map(Explainer(self._scorer), open_to_score(self.state, data), n_jobs)
-        return reduce(pl.DataFrame.vstack, frames)
+        source = open_to_score(self.state, data)
+        explanation = reduce(pl.DataFrame.vstack, self._scorer.map(Explainer(self._scorer), source, n_jobs))
+        warn_of_skipped(source)
+        return without_bad_rows(explanation, source)
 
     def evaluate(
         self,
@@ -230,7 +233,8 @@ class Model:
         result, unused = self._scorer.gather(source, finish, over_evidence, n_jobs)
         for note in unused.unreadable_notes:
             warn(note)
-        return result
+        warn_of_skipped(source)
+        return with_gaps(result, source) if result.dtype.kind == "f" else result
 
 
 def is_workbook(path: PathLike) -> bool:

@@ -1,6 +1,6 @@
 """Opening the user's data for a fit, or for a model that exists. Each way ends by inferring the schema, once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tablebayes.base.errors import TableBayesError
@@ -9,25 +9,33 @@ from tablebayes.base.reading_rules import NO_RULES
 from tablebayes.io.labelled import LABELS, Labelled, column_named
 from tablebayes.io.open import open_source
 from tablebayes.io.source import Source
+from tablebayes.io.table import Expected
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.matching import matched
 
 
 def open_to_fit(
-    data: Any, target: Any, sample_weight: Any, like: ModelState | None = None, exclude: Iterable[str] = ()
+    data: Any,
+    target: Any,
+    sample_weight: Any,
+    like: ModelState | None = None,
+    exclude: Iterable[str] = (),
+    categorical: Sequence[str] = (),
 ) -> Labelled:
     """`like` is a model whose columns, classes and rules of reading the fit takes over."""
     if like is not None:
         return _labelled_like(like, open_source(data, _named(target)), target, sample_weight, is_training=True)
     source = open_source(data, _named(target))
+    sample_weight = source.weight if sample_weight is None else sample_weight
     labels, weight = column_named(source, target), column_named(source, sample_weight)
     excluded = set(map(source.find, exclude))
     kinds = {name: Kind.NUMBER if name == weight else None for name in source.names if name not in excluded}
-    return Labelled.of(source.with_schema(kinds, [labels] if labels else [], is_training=True), target, sample_weight)
+    source = source.with_schema(kinds, [labels] if labels else [], categorical, is_training=True)
+    return Labelled.of(source, target, sample_weight)
 
 
 def open_to_score(model: ModelState, data: Any) -> Source:
-    return matched(model, open_source(data, list(model.columns), model.reading)).with_schema(model.columns)
+    return matched(model, open_source(data, expected_to_score(model), model.reading)).with_schema(model.columns)
 
 
 def open_to_update(model: ModelState, data: Any, target: Any, sample_weight: Any) -> Labelled:
@@ -41,6 +49,10 @@ def open_to_evaluate(model: ModelState, data: Any, target: Any, sample_weight: A
     if target is None and not (model.target and source.has(model.target)):
         return open_to_score(model, source)
     return _open_labelled(model, source, target, sample_weight, is_training=False)
+
+
+def expected_to_score(model: ModelState) -> Expected:
+    return Expected(list(model.columns), model.column_order, keeps_places=True)
 
 
 def expected_columns(model: ModelState, target: Any = None) -> list[str]:
@@ -59,6 +71,7 @@ def _open_labelled(model: ModelState, data: Any, target: Any, sample_weight: Any
 
 
 def _labelled_like(model: ModelState, source: Source, target: Any, sample_weight: Any, is_training: bool) -> Labelled:
+    sample_weight = source.weight if sample_weight is None else sample_weight
     source = matched(model, source)
     labels, weight = column_named(source, target), column_named(source, sample_weight)
     source = source.remembering({**model.reading, labels or LABELS: model.reading.get(model.target or "", NO_RULES)})

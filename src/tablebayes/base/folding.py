@@ -5,11 +5,13 @@ import unicodedata
 from collections.abc import Collection, Iterable
 
 WHOLE_NUMBER = re.compile(r"^(-?\d+)\.0+$")
+FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)} | {0x3000: 0x20}  # East Asian forms of ASCII
 
 
 def fold(text: str) -> str:
-    """Remove what changes by accident: letter case, padding, how accents are encoded, and 1 becoming 1.0."""
-    return WHOLE_NUMBER.sub(r"\1", unicodedata.normalize("NFC", text).strip().casefold())
+    """Remove what changes by accident: letter case, padding, width, how accents are encoded, and 1 becoming 1.0."""
+    text = text if text.isascii() else unicodedata.normalize("NFC", text).translate(FULL_WIDTH)
+    return WHOLE_NUMBER.sub(r"\1", text.strip().casefold())
 
 
 def by_folded(values: Iterable[object]) -> dict[str, str]:

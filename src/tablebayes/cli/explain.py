@@ -9,7 +9,8 @@ import polars as pl
 import typer
 
 from tablebayes.api import library
-from tablebayes.api.opening import open_to_score
+from tablebayes.api.opening import expected_to_score, open_to_score
+from tablebayes.api.skipped import without_bad_rows
 from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.cli.console import say, say_all, show
 from tablebayes.cli.options import AsJson, ModelPath, refuse_overwriting
@@ -42,13 +43,13 @@ def explain(
     if output:
         refuse_overwriting(model, output)
     loaded = library.load(model)
-    source = open_to_score(loaded.state, reading.open(data, list(loaded.state.columns), [output or Path()]))
+    source = open_to_score(loaded.state, reading.open(data, expected_to_score(loaded.state), [output or Path()]))
     explainer = Explainer(Scorer(loaded.state))
     if output and not row:
         frames = explainer.scorer.map(explainer, source)
     else:
         frames = _of_rows(explainer, source, sorted(set(row or [1])))
-    frames = (frame.with_columns(pl.col("row") + 1) for frame in frames)
+    frames = (without_bad_rows(frame, source).with_columns(pl.col("row") + 1) for frame in frames)
     if output:
         write_table(frames, output)
         say(f'Wrote the explanations to "{output}".')
@@ -68,6 +69,8 @@ def _of_rows(explainer: Explainer, source: Source, numbers: Sequence[int]) -> It
     for batch in explainer.scorer.map(lambda batch: batch, source, n_jobs=1):
         rows += batch.height
         while wanted and wanted[0] <= rows:
+            if wanted[0] - 1 in source.bad_rows:
+                raise TableBayesError(f"row {wanted[0]:,} is a bad row, so it has no prediction; correct it")
             yield explainer(batch.slice(wanted.pop(0) - 1 - batch.start, 1))
         if not wanted:
             return

@@ -8,7 +8,8 @@ import polars as pl
 import typer
 
 from tablebayes.api import library
-from tablebayes.api.opening import open_to_score
+from tablebayes.api.opening import expected_to_score, open_to_score
+from tablebayes.api.skipped import with_empty_rows
 from tablebayes.base.errors import counted
 from tablebayes.cli.console import say, say_all
 from tablebayes.cli.options import (
@@ -53,7 +54,7 @@ def predict(
     if output:
         refuse_overwriting(model, output)
     loaded = library.load(model)
-    source = open_to_score(loaded.state, reading.open(data, list(loaded.state.columns), [output]))
+    source = open_to_score(loaded.state, reading.open(data, expected_to_score(loaded.state), [output]))
     decide = decision(loaded.classes, threshold_in(threshold), costs_in(cost, loaded.classes))
     kept = [source.find(name) for name in column_names(keep, source.names)]
     predictor = Predictor(Scorer(loaded.state), decide, kept, discriminant, reasons)
@@ -62,10 +63,10 @@ def predict(
     def frames() -> Iterator[pl.DataFrame]:
         nonlocal rows, unused
         for frame, found in source.map(predictor, predictor.columns, jobs):
+            yield with_empty_rows(frame, rows, source)
             rows, unused = rows + frame.height, unused + found
-            yield frame
 
     write_table(frames(), output)
     say_all([*source.notes, *unused.notes])
     if output:
-        say(f'Wrote {counted(rows, "prediction")} to "{output}".')
+        say(f'Wrote {counted(rows - len(source.bad_rows), "prediction")} to "{output}".')

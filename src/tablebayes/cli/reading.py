@@ -18,9 +18,9 @@ from tablebayes.io.databases.query import sqlite_path
 from tablebayes.io.databases.urls import scheme_of
 from tablebayes.io.files.formats import STANDARD_INPUT, paths_in
 from tablebayes.io.open import Request, open_source
-from tablebayes.io.options import ReadOptions
+from tablebayes.io.options import EVERY_COLUMN, ReadOptions
 from tablebayes.io.source import Source
-from tablebayes.io.table import unwatched
+from tablebayes.io.table import Expected, unwatched
 
 Data = Annotated[
     list[str],
@@ -46,7 +46,9 @@ OPTIONS = (
     _option("sheet", str | None, "NAME", "The workbook's sheet, by name or number."),
     _option("decimal", str | None, "MARK", 'The decimal mark: "." or ",".'),
     _option("date_format", str | None, "FORMAT", "How dates are written, such as %d/%m/%Y."),
-    _option("missing", list[str] | None, "TEXT", "A spelling of missing, in place of the usual ones. Repeat it."),
+    _option(
+        "missing", list[str] | None, "[COLUMN=]TEXT", "A spelling of missing, in place of the usual ones. Repeat it."
+    ),
     _option("letter_case", str | None, "keep|lower", "Take YES and Yes for two values, or read both as yes."),
     _option("table", str | None, "NAME", "The database's table to read."),
     _option("query", str | None, "SQL", "A SELECT to run on the database."),
@@ -59,7 +61,9 @@ class Reading:
     options: ReadOptions = field(default_factory=ReadOptions)
     bar: ProgressBar = field(default_factory=ProgressBar)
 
-    def open(self, data: Sequence[str], expected: Sequence[str], outputs: Sequence[Path | None] = ()) -> Source:
+    def open(
+        self, data: Sequence[str], expected: Sequence[str] | Expected, outputs: Sequence[Path | None] = ()
+    ) -> Source:
         """`expected` names columns that will be asked for. `outputs` must not be among the inputs."""
         for output in filter(None, outputs):
             if output.expanduser().is_file():
@@ -80,6 +84,15 @@ def _files(data: Sequence[str]) -> Iterator[os.stat_result]:
             yield from (path.stat() for path in paths_in(sqlite_path(place) if scheme_of(place) == "sqlite" else place))
 
 
+def _by_column(texts: Sequence[str]) -> dict[str, list[str]]:
+    """Sort the values of --missing, such as `unknown` and `age=999`, by the column that they name."""
+    missing: dict[str, list[str]] = {}
+    for text in texts:
+        column, _, spelling = text.partition("=") if "=" in text[1:] else (EVERY_COLUMN, "", text)
+        missing.setdefault(column, []).append(spelling)
+    return missing
+
+
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options for reading, gathered into its first parameter."""
     own = list(signature(command).parameters.values())[1:]
@@ -91,6 +104,7 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
             if given["header"] is not None:
                 raise TableBayesError("both --header and --no-header were given; give one of them")
             given["header"] = False
+        given["missing"] = _by_column(given["missing"] or ())
         reading = Reading(ReadOptions(**given))
         try:
             command(reading, **arguments)

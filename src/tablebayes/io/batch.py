@@ -16,6 +16,7 @@ from tablebayes.base.arrays import Codes, Floats, Positions
 from tablebayes.base.kinds import Kind, Value, is_blank
 from tablebayes.io.convert import Converted, as_numbers, convert
 from tablebayes.io.distinct import distinct
+from tablebayes.io.schema import NO_PATTERN
 
 
 class Coded(NamedTuple):
@@ -46,7 +47,7 @@ class Batch:
         """A column as it came."""
         column = self.columns[name]
         if isinstance(column, pl.Series):
-            return column
+            return column.alias(column.name + NO_PATTERN) if column.name.endswith("$") else column
         assert self.matrix is not None
         return pl.Series(name, np.ascontiguousarray(self.matrix[:, column]))
 
@@ -121,7 +122,7 @@ class Batch:
         return replace(first, height=sum(batch.height for batch in batches), columns=columns, matrix=matrix)
 
     def _each(self, change: Callable[[pl.Series], pl.Series]) -> dict[str, pl.Series | int]:
-        return {name: c if isinstance(c, int) else change(c) for name, c in self.columns.items()}
+        return {name: c if isinstance(c, int) else change(self.raw(name)) for name, c in self.columns.items()}
 
 
 def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -16,8 +16,8 @@ from tablebayes.base.missing import MISSING, is_placeholder, missing_numbers
 from tablebayes.base.reading_rules import ReadingRules
 from tablebayes.io.dates import date_readings, has_points
 from tablebayes.io.distinct import distinct
-from tablebayes.io.numbers import are_integers, number_readings
-from tablebayes.io.pool import trimmed
+from tablebayes.io.numbers import BOUND, TIME_OF_DAY, are_integers, bound_readings, number_readings, seconds_of
+from tablebayes.io.pool import matching, trimmed
 from tablebayes.io.readings import Readings
 from tablebayes.io.schema import ColumnSchema, Schema, TextStyle, column_schema
 
@@ -45,6 +45,10 @@ def kind_of_dtype(dtype: pl.DataType) -> Kind | None:
     if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
         return Kind.TEXT
     return {pl.Date: Kind.DATE, pl.Datetime: Kind.TIMESTAMP, pl.Boolean: Kind.BOOLEAN}.get(type(dtype))
+
+
+def is_whole_decimal(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.Decimal) and not dtype.scale
 
 
 def convert(series: pl.Series, kind: Kind, schema: Schema = NO_SCHEMA) -> Converted:
@@ -105,6 +109,8 @@ def ambiguous_cell(name: str, kind: Kind, text: str) -> TableBayesError:
 def _cast(series: pl.Series, kind: Kind) -> pl.Series:
     if series.dtype.is_integer():
         return series
+    if is_whole_decimal(series.dtype):  # keys of 20 digits, which no float holds
+        return series.cast(pl.Int128)
     if series.dtype in (pl.Duration, pl.Time):  # as seconds
         return series.cast(pl.Duration("us")).to_physical() / 1e6
     return series.cast(DTYPES[kind])
@@ -143,8 +149,7 @@ def _parse(texts: pl.Series, kind: Kind, column: ColumnSchema) -> Converted:
         truths = [TRUTHS.get(text.lower()) if text else None for text in texts.to_list()]
         values: NDArray[Any] = np.array(truths, np.float64)
     elif kind is Kind.NUMBER:
-        readings = number_readings(texts, column.only_decimal, column.style.points_are_plain)
-        values = _chosen(readings, texts, kind, column.decimal_comma)
+        values = _chosen(_numbers_in(texts, column), texts, kind, column.decimal_comma)
     else:
         readings = date_readings(texts, column.rules.date_format, digits_too=True)
         values = _chosen(readings, texts, kind, column.month_first)
@@ -154,14 +159,28 @@ def _parse(texts: pl.Series, kind: Kind, column: ColumnSchema) -> Converted:
             values[row] = TRUTHS[text.lower()]
         elif text and not is_placeholder(text, missing):
             lost.append(row)
+    if missing:  # such as 9999-12-31 or 00:00
+        values[[text in missing for text in texts.to_list()]] = np.array(None, values.dtype)
+    series = pl.Series(values, nan_to_null=True)
     if kind is Kind.NUMBER:
-        numbers = pl.Series(values, nan_to_null=True)
-        series = _without_missing_numbers(numbers.cast(pl.Int64) if are_integers(values, texts) else numbers, column)
+        series = _without_missing_numbers(series.cast(pl.Int64) if are_integers(values, texts) else series, column)
     else:
-        if missing:  # such as 9999-12-31
-            values[[text in missing for text in texts.to_list()]] = np.array(None, values.dtype)
-        series = pl.Series(values, nan_to_null=True).cast(DTYPES[kind])
+        series = series.cast(DTYPES[kind])
     return Converted(series, np.array(lost, np.intp))
+
+
+def _numbers_in(texts: pl.Series, column: ColumnSchema) -> Readings:
+    """Read numbers, and among the other cells, bounds such as <0.4 and times of day."""
+    first, second = map(np.copy, number_readings(texts, column.only_decimal, column.style.points_are_plain))
+    rest = np.flatnonzero(np.isnan(first) & np.isnan(second))
+    others = texts.gather(rest)
+    if len(rows := rest[matching(others, BOUND)]):
+        first[rows], second[rows] = bound_readings(
+            texts.gather(rows), column.only_decimal, column.style.points_are_plain
+        )
+    if column.has_times and len(rows := rest[matching(others, TIME_OF_DAY)]):
+        first[rows] = second[rows] = seconds_of(texts.gather(rows))
+    return Readings(first, second)
 
 
 def _chosen(readings: Readings, texts: pl.Series, kind: Kind, is_second: bool | None) -> NDArray[Any]:

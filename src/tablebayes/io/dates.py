@@ -1,7 +1,8 @@
 """Dates and times in their common spellings. A time with a zone becomes UTC."""
 
 import re
-from collections.abc import Iterable
+from calendar import monthrange
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -17,7 +18,7 @@ Pair = tuple[datetime | None, datetime | None]  # with the day first, and with t
 MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {name[:size]: number for number, name in enumerate(MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 MONTH = "(?:" + "|".join(sorted(MONTHS, key=len, reverse=True)) + r")\.?"
-DAY, YEAR, GAP = "[0-9]{1,2}(?:st|nd|rd|th)?", "(?:[0-9]{4}|[0-9]{2})", r"(?:[/-]|[.,]?\s*)"
+DAY, YEAR, GAP = "[0-9]{1,2}(?:st|nd|rd|th)?", "(?:[0-9]{4}|[0-9]{2})", r"(?:[/-]|[.,]?\s{0,4})"
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
 DATES = (
     r"[0-9]{4}(?:[/-]|\. ?|年)[0-9]{1,2}(?:[/-]|\. ?|月)[0-9]{1,2}[日.]?",
@@ -35,7 +36,8 @@ ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]
 ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 SERIAL = r"^[2-5][0-9]{4}(?:\.[0-9]+)?$"  # from 1954 to 2064
 SERIAL_ZERO = datetime(1899, 12, 30)
-SHORT = r"^([0-9]{2})/([0-9]{2})/([0-9]{2})(?:[^0-9]|$)"  # may begin or end with its year
+SHORT = r"^[0-9]{2}/[0-9]{2}/[0-9]{2}(?:[^0-9]|$)"  # may begin or end with its year
+WEEK, SHORTEST_MONTH, SEASON = 7, 28, 3  # days, days and months: the least that show a daily or a monthly series
 NEITHER: Pair = (None, None)
 
 
@@ -65,16 +67,22 @@ def has_points(date: str) -> bool:
     return bool(re.search(r"[0-9]\. ?[0-9]+\.", date))
 
 
-def has_short_years(dates: Iterable[object]) -> bool:
-    return any(re.match(SHORT, str(date)) for date in dates)
+def short_dates(texts: pl.Series) -> frozenset[str]:
+    """Return the distinct dates such as 23/01/05 that the texts begin with."""
+    return frozenset(text[:8] for text in texts.gather(np.flatnonzero(matching(texts, SHORT))).to_list())
 
 
-def seem_year_first(dates: Iterable[object]) -> bool:
-    """Whether dates such as 23/01/05 end in what varies like a day, and begin with what hardly varies."""
-    fields = [tuple(map(int, found.groups())) for date in dates if (found := re.match(SHORT, str(date)))]
-    firsts, middles, lasts = ({date[at] for date in fields} for at in range(3))
-    is_yearly = firsts <= {30, 31}  # the last day of a fiscal year
-    return len(lasts) > max(7, 2 * len(firsts)) and max(middles) <= 12 and max(lasts) <= 31 and not is_yearly
+def may_begin_with_year(dates: Collection[str]) -> bool:
+    """Say whether short dates, read with the year first, make a calendar that is likelier than with the year last."""
+    fields = [(int(date[:2]), int(date[3:5]), int(date[6:])) for date in dates]
+    firsts, months, lasts = ({date[at] for date in fields} for at in range(3))
+    if max(months) > 12 or max(lasts) > 31 or min(lasts) < 1 or firsts <= {30, 31}:  # the last is a fiscal year's end
+        return False
+    if len(lasts) > max(WEEK, 2 * len(firsts)):  # daily
+        return True
+    are_month_ends = all(day >= monthrange(2001, month)[1] for _, month, day in fields if month) and len(months) > 1
+    is_run = max(firsts) - min(firsts) < len(firsts) and len(months) >= SEASON
+    return len(firsts) < SHORTEST_MONTH and (lasts == {1} or are_month_ends or (len(lasts) == 1 and is_run))
 
 
 def _read(text: str, date_format: str | None, digits_too: bool) -> Pair:

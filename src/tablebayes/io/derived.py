@@ -19,10 +19,15 @@ class Derived(Source):
         self.origin, self.names, self.has_names = origin, origin.names, origin.has_names
         self.categorical, self.style, self.options = origin.categorical, origin.style, origin.options
         self.remembered, self.schema = origin.remembered, origin.schema
+        self.bad_rows = origin.bad_rows
 
     @property
     def notes(self) -> Sequence[str]:
         return list(dict.fromkeys([*self.origin.notes, *self.schema.notes]))
+
+    @property
+    def skipped(self) -> Sequence[str]:
+        return self.origin.skipped
 
 
 class WithColumn(Derived):

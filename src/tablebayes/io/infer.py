@@ -1,16 +1,18 @@
 """Inferring a schema from the profiles of a table's columns."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 
 from tablebayes.base.errors import TableBayesError, counted, quoted
-from tablebayes.base.folding import fold
+from tablebayes.base.folding import FULL_WIDTH, fold
 from tablebayes.base.kinds import Kind
 from tablebayes.base.missing import WORDS_FOR_NOTHING
 from tablebayes.io.convert import ambiguous_cell
-from tablebayes.io.dates import has_points, has_short_years, seem_year_first
+from tablebayes.io.dates import has_points, may_begin_with_year
+from tablebayes.io.numbers import BOUND
 from tablebayes.io.profile import MANY, ColumnProfile, Trait
 from tablebayes.io.readings import Votes
 from tablebayes.io.schema import ColumnSchema, Schema
@@ -21,7 +23,8 @@ FEW_REMARKS = 5  # distinct words, such as "not measured", that may fill any sha
 FEW_NUMBERS, DISTINCT_SHARE = 5, 0.75  # in a short table, so many numbers are measurements if this share differ
 TYPO_SHARE = 0.2  # of the cells of words that have several spellings; with more, the spellings may be meant
 SHORTEST_WORD = 3  # letters. In a shorter code, such as mW or the genotype Aa, case has a meaning
-CELL_TYPES = ("word", "boolean", "date", "number")
+CELL_TYPES = ("word", "boolean", "date", "time", "number")
+CODE = re.compile(r"[A-Za-z]{1,3}-?[0-9][0-9.]{0,12}|[0-9][0-9.]{0,12}-?[A-Z]")
 COLUMNS = "\0"  # in a note, stands for the columns that it is about
 
 Note = Callable[[str], None]
@@ -31,7 +34,6 @@ def infer_schema(
     given: Schema,
     profiles: Mapping[str, ColumnProfile],
     unknown: Collection[str],
-    labels: Collection[str],
     witnesses: Collection[ColumnProfile] = (),
 ) -> Schema:
     """Complete a schema from the cells, or refuse what they leave ambiguous.
@@ -40,7 +42,6 @@ def infer_schema(
         given: What the format, the user and any model say about the columns that will be read.
         profiles: Of those among them whose dtype leaves something open.
         unknown: The columns whose kind is to be inferred.
-        labels: The columns in which no value may be lost, such as the target.
         witnesses: Profiles of other columns, which may show how the table writes its numbers and dates.
     """
     columns = dict(given.columns)
@@ -50,11 +51,12 @@ def infer_schema(
         column = columns[name]
         said: list[str] = []
         if name in unknown:
-            column = replace(column, kind=_kind(column, profile, name in labels, said.append))
+            column = replace(column, kind=_kind(column, profile, said.append))
         if column.kind is Kind.TEXT:
             column = _with_words(column, profile, said.append)
         elif column.kind is Kind.NUMBER:
-            column = _with_decimal_mark(name, column, profile.decimal_votes, decimal_votes, said.append)
+            column = _with_decimal_mark(name, column, profile, decimal_votes, said.append)
+            column = replace(column, has_times=profile.cells["time"] >= profile.cells["number"])
         elif column.kind is not Kind.BOOLEAN:
             column = _with_date_order(name, column, profile, order_votes, said.append)
         if name in unknown:
@@ -66,14 +68,13 @@ def infer_schema(
     return Schema(columns, given.default, tuple(sorted(sentences)))
 
 
-def _kind(column: ColumnSchema, profile: ColumnProfile, is_label: bool, note: Note) -> Kind | None:
+def _kind(column: ColumnSchema, profile: ColumnProfile, note: Note) -> Kind | None:
     if Trait.HUGE in profile.traits and Trait.FRACTION not in profile.traits:
         note(f"Took {COLUMNS} as text, since such long whole numbers are codes.")
         return Kind.TEXT
     if column.kind is not Kind.TEXT:
         return column.kind
-    is_mixed = sum(bool(profile.cells[type_]) for type_ in CELL_TYPES) > 1
-    if is_label and (is_mixed or any(str(text).lower() in WORDS_FOR_NOTHING for text in profile.of("placeholder"))):
+    if column.is_label and _would_lose_labels(profile):
         return Kind.TEXT
     kind = _kind_of_text(profile, column.style.is_untyped)
     if kind is not Kind.TEXT and not column.style.is_untyped:
@@ -81,15 +82,32 @@ def _kind(column: ColumnSchema, profile: ColumnProfile, is_label: bool, note: No
     return kind
 
 
+def _would_lose_labels(profile: ColumnProfile) -> bool:
+    """Say whether any kind but text would drop a value, or change how it is spelled."""
+    types = {type_ for type_ in CELL_TYPES if profile.cells[type_]}
+    has_none = any(str(text).lower() in WORDS_FOR_NOTHING for text in profile.of("placeholder"))
+    # Among 0.25 and 0.50 a last zero is padding. Among 3.9 and 3.10 it is meant.
+    has_versions = len({size for size, _ in profile.decimals}) > 1 and any(zero for _, zero in profile.decimals)
+    return len(types) > 1 or "time" in types or has_none or has_versions
+
+
+def _has_codes(profile: ColumnProfile) -> bool:
+    """Say whether codes such as V58.6 recur among numbers that recur too, which are then codes themselves."""
+    codes = [word for word, cells in (profile.words or {}).items() if cells > 1 and CODE.fullmatch(word)]
+    return len(codes) > 1 and profile.singles <= ODD_SHARE * profile.cells["number"]
+
+
 def _kind_of_text(profile: ColumnProfile, is_untyped: bool) -> Kind:
     cells = profile.cells
     filled = cells.total() - cells["placeholder"]
     if cells["date"] and filled - cells["date"] <= ODD_SHARE * filled:
         return Kind.TIMESTAMP if Trait.TIME in profile.traits else Kind.DATE
+    if cells["time"] and filled - cells["time"] <= ODD_SHARE * filled:
+        return Kind.NUMBER
     if is_untyped and 0 < cells["boolean"] == filled:
         return Kind.BOOLEAN
     has_fractions = Trait.FRACTION in profile.traits
-    if not cells["number"] or (Trait.LEADING_ZERO in profile.traits and not has_fractions):
+    if not cells["number"] or (Trait.LEADING_ZERO in profile.traits and not has_fractions) or _has_codes(profile):
         return Kind.TEXT
     odd, values = filled - cells["number"], len(profile.of("number"))
     is_many = values >= MANY or values >= max(FEW_NUMBERS, DISTINCT_SHARE * cells["number"])
@@ -98,7 +116,9 @@ def _kind_of_text(profile: ColumnProfile, is_untyped: bool) -> Kind:
         return Kind.TEXT
     # A few codes and a word, as in 1, 2, 3, more, lose nothing by being categories.
     are_remarks = values >= MANY and len(profile.of("word")) <= FEW_REMARKS
-    is_tolerable = are_remarks or odd <= (ODD_SHARE_AMONG_FRACTIONS if has_fractions else ODD_SHARE) * filled
+    is_tolerable = (
+        are_remarks or odd - profile.bounds <= (ODD_SHARE_AMONG_FRACTIONS if has_fractions else ODD_SHARE) * filled
+    )
     return Kind.NUMBER if not odd or (is_many and is_tolerable) else Kind.TEXT
 
 
@@ -110,11 +130,18 @@ def _notes_on_missing(column: ColumnSchema, profile: ColumnProfile) -> Iterator[
         return
     if spellings:
         yield f"Took {quoted(sorted(spellings))} as missing in {COLUMNS}."
-    own = "date" if column.kind is Kind.TIMESTAMP else column.kind
-    others = [type_ for type_ in CELL_TYPES if type_ != own]
-    if odd := sum(profile.cells[type_] for type_ in others):
-        examples = quoted([example for type_ in others for example in profile.of(type_)][:3])
-        yield f"Took {counted(odd, 'cell')} of {COLUMNS} as missing, for not being {own}s: {examples}."
+    own = "date" if column.kind is Kind.TIMESTAMP else str(column.kind)
+    if own == "number" and profile.cells["time"] and column.has_times:
+        own = "time"
+        yield f"Read the times in {COLUMNS} as seconds since midnight."
+    others = [type_ for type_ in CELL_TYPES if type_ != own and (own, type_) != ("time", "number")]
+    examples = [example for type_ in others for example in profile.of(type_)]
+    odd = sum(profile.cells[type_] for type_ in others)
+    if column.kind is Kind.NUMBER and profile.bounds:
+        yield f"Read cells that begin with < or > in {COLUMNS} as just past their limit."
+        examples, odd = [text for text in examples if not re.match(BOUND, str(text))], odd - profile.bounds
+    if odd:
+        yield f"Took {counted(odd, 'cell')} of {COLUMNS} as missing, for not being {own}s: {quoted(examples[:3])}."
 
 
 def _table_votes(profiles: Collection[ColumnProfile]) -> tuple[Votes, Votes]:
@@ -135,20 +162,26 @@ def _vote(name: str, own: Votes, table: Votes, option: str) -> bool | None:
     return table.is_second if own.is_second is None else own.is_second
 
 
-def _with_decimal_mark(name: str, column: ColumnSchema, own: Votes, table: Votes, note: Note) -> ColumnSchema:
+def _with_decimal_mark(
+    name: str, column: ColumnSchema, profile: ColumnProfile, table: Votes, note: Note
+) -> ColumnSchema:
+    own = profile.decimal_votes
     is_comma = _vote(name, own, table, "--decimal")
+    if is_comma is None and column.rules.decimal != ",":
+        # Semicolons go with decimal commas, and 500 beside 2.990 is not how a program writes fractions.
+        is_point = column.style.separator != ";" and Trait.BARE_INTEGER not in profile.traits
+        is_comma = False if own.ambiguous and "," not in own.ambiguous and is_point else None
     is_comma = column.decimal_comma if is_comma is None else is_comma
     if is_comma is None and own.ambiguous:
-        if "," in own.ambiguous:
-            raise ambiguous_cell(name, Kind.NUMBER, own.ambiguous)
-        is_comma = False
+        raise ambiguous_cell(name, Kind.NUMBER, own.ambiguous)
     if own.ambiguous or own.is_second:
         note(f"Read {COLUMNS} with a decimal {'comma' if is_comma else 'point'}; --decimal overrides this.")
-    return replace(column, decimal_comma=is_comma)
+    rules = replace(column.rules, decimal=",") if is_comma or column.only_decimal == "," else column.rules
+    return replace(column, decimal_comma=is_comma, rules=rules)
 
 
 def _with_date_order(name: str, column: ColumnSchema, profile: ColumnProfile, table: Votes, note: Note) -> ColumnSchema:
-    own, dates = profile.order_votes, profile.of("date")
+    own = profile.order_votes
     month_first = _vote(name, own, table, "--date-format")
     if own.ambiguous and has_points(own.ambiguous):
         if own.for_second:  # so rare that the cell may as well be a typing error
@@ -161,11 +194,11 @@ def _with_date_order(name: str, column: ColumnSchema, profile: ColumnProfile, ta
         if month_first is None:
             raise ambiguous_cell(name, Kind.DATE, own.ambiguous)
         note(f"Read {COLUMNS} with the {'month' if month_first else 'day'} first; --date-format overrides this.")
-    if not column.rules.date_format and has_short_years(dates):
-        if seem_year_first(dates):
+    if not column.rules.date_format and profile.short_dates:
+        if may_begin_with_year(profile.short_dates):
             raise TableBayesError(
-                f'cannot tell the year from the day in "{name}", as in "{dates[0]}"; give a format such as '
-                "--date-format %y/%m/%d or %d/%m/%y (in Python, date_format= of tablebayes.read)"
+                f'cannot tell the year from the day in "{name}", as in "{min(profile.short_dates)}"; give a format '
+                "such as --date-format %y/%m/%d or %d/%m/%y (in Python, date_format= of tablebayes.read)"
             )
         note(f"Read {COLUMNS} with the year last; --date-format overrides this.")
     return replace(column, month_first=month_first)
@@ -191,7 +224,7 @@ def _respellings(cells: Counter[str]) -> dict[str, str]:
     """Map each odd spelling, such as one YES among many Yes, to its word's commonest one."""
     by_case = _commonest(cells, lambda text: fold(text) if _is_word(text) else text)
     odd, usual = sum(cells[text] for text in by_case), sum(cells[text] for text in set(by_case.values()))
-    by_accents = _commonest(cells, lambda text: unicodedata.normalize("NFC", text))
+    by_accents = _commonest(cells, lambda text: unicodedata.normalize("NFC", text).translate(FULL_WIDTH))
     return by_accents | by_case if odd <= TYPO_SHARE * (odd + usual) else by_accents
 
 

@@ -21,7 +21,7 @@ class Scan(Table):
             self.height = plan.select(pl.len()).collect().item() if is_file else None
         self.dtypes = {name: dtype for name, dtype in schema.items() if not PANDAS_INDEX.fullmatch(name)}
         if len(self.dtypes) < len(schema):
-            self.notes = [f"Left out the index that pandas saved in {label}."]
+            self.guesses = [f"Left out the index that pandas saved in {label}."]
 
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:
         rows = 0
@@ -44,5 +44,5 @@ def read_once(plan: pl.LazyFrame, label: str, watch: Watch) -> Table:
     """A stream cannot be read again, and a query may give its rows in another order each time."""
     scan = Scan(plan, label, is_file=False)
     table = Spooled(label, watch(scan.blocks(list(scan.dtypes)), "Reading"))
-    table.dtypes, table.notes = scan.dtypes, scan.notes
+    table.dtypes, table.guesses = scan.dtypes, scan.guesses
     return table

@@ -12,10 +12,18 @@ from tablebayes.io.readings import Readings
 EXACT = 2**53  # floats tell whole numbers apart only up to here
 
 MONEY = r"(?:(?:US|R|C|A)?\$|[€£¥￥₹₽₩₺]|USD|EUR|GBP|CHF)"
-BEFORE, AFTER = rf"[(+−–\s-]*{MONEY}?[(+−–\s-]*", rf"\s*(?:{MONEY}|%)?[)-]?"
+SIGNS = r"[(+−–\s-]{0,12}"  # bounded, or a long run of dashes would take quadratic time
+BEFORE, AFTER = rf"{SIGNS}{MONEY}?{SIGNS}", rf"\s{{0,8}}(?:{MONEY}|%)?[)-]?"
 GAP = "[ \u00a0\u202f\u2009'\u2019]"  # between thousands, with either decimal mark
 NUMERIC = rf"^{BEFORE}[.,]?[0-9](?:[0-9.,]|{GAP}[0-9])*(?:[eE][+-]?[0-9]+)?{AFTER}$"
 FULL_WIDTH = "[\uff10-\uff19]"  # the digits of East Asian keyboards
+BELOW, ABOVE = r"^[<\uff1c]", r"^[>\uff1e]"
+# <0.4, >=90, 65+, or a named limit such as <LOD
+BOUND = r"^(?:[<>\uff1c\uff1e]=?|[≤≥])\s?(?:-?[0-9.,]{1,20}%?|[A-Za-z]{2,5})$|^[0-9.,]{1,20}\+$"
+NUDGE = 0.001  # how far past its limit, as a share of it, a cell such as <0.4 lies
+TIME_OF_DAY = (
+    r"(?i)^(?:(?:[01]?[0-9]|2[0-4]):[0-5][0-9]|[0-9]{1,5}:[0-5][0-9]:[0-5][0-9](?:[.,][0-9]{1,9})?)(?: ?[ap]m)?$"
+)
 UNADORNED = r"^-?[0-9.,]+$"
 
 
@@ -29,7 +37,7 @@ WITH_POINT, WITH_COMMA = _written_with(r"\.", ","), _written_with(",", r"\.")
 
 
 def number_readings(texts: pl.Series, decimal: str | None, points_are_plain: bool) -> Readings:
-    """For texts without padding. With `points_are_plain`, 1.234 is not in doubt."""
+    """Read trimmed texts with either decimal mark. With `points_are_plain`, 1.234 is not in doubt."""
     plain = _floats(texts)
     if np.isnan(plain).any() and len(wide := np.flatnonzero(matching(texts, FULL_WIDTH))):
         texts = texts.clone().scatter(wide, [unicodedata.normalize("NFKC", text) for text in texts.gather(wide)])
@@ -45,6 +53,30 @@ def number_readings(texts: pl.Series, decimal: str | None, points_are_plain: boo
     if decimal:
         return Readings(*[point if decimal == "." else comma] * 2)
     return Readings(point, comma)
+
+
+def bound_readings(texts: pl.Series, decimal: str | None, points_are_plain: bool) -> Readings:
+    """Read cells that match BOUND: <0.4 as just below 0.4, and <LOD as below every number."""
+    limits = replaced(texts, r"^[^0-9A-Za-z.,-]+|\+$", "")
+    side = (matching(texts, ABOVE).astype(float) - matching(texts, BELOW)) * ~matching(texts, "=")
+    named = np.where(matching(texts, f"{ABOVE}|^≥"), np.inf, -np.inf)
+    is_named = matching(limits, "^[A-Za-z]")
+    readings = number_readings(limits, decimal, points_are_plain)
+    nudged = (
+        limit + side * NUDGE * np.where(limit == 0, 1, np.abs(limit)) for limit in np.where(is_named, 0, readings)
+    )
+    return Readings(*(np.where(is_named, named, numbers) for numbers in nudged))
+
+
+def seconds_of(times: pl.Series) -> Floats:
+    """Read cells that match TIME_OF_DAY as seconds since midnight."""
+
+    def seconds(text: str) -> float:
+        hours, minutes, *rest = map(float, text.rstrip(" apm").replace(",", ".").split(":"))
+        hours = hours % 12 + 12 * text.endswith("pm") if text.endswith("m") else hours
+        return 3600 * hours + 60 * minutes + sum(rest)
+
+    return np.array([seconds(text.lower()) for text in times.to_list()], np.float64)
 
 
 def _both(texts: pl.Series) -> tuple[Floats, Floats]:

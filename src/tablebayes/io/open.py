@@ -8,7 +8,6 @@ from typing import Any
 
 import polars as pl
 
-from tablebayes.base.errors import TableBayesError
 from tablebayes.base.reading_rules import ReadingRules
 from tablebayes.io.memory import MemorySource
 from tablebayes.io.options import ReadOptions
@@ -16,7 +15,7 @@ from tablebayes.io.pool import need_pool
 from tablebayes.io.series import comes_from
 from tablebayes.io.source import Source
 from tablebayes.io.spark.source import SparkSource
-from tablebayes.io.table import Table, Watch, unwatched
+from tablebayes.io.table import Expected, Table, Watch, unwatched
 
 GUESS_ALL = ReadOptions()
 
@@ -40,7 +39,7 @@ def read(
     sheet: str | int | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
-    missing: str | Sequence[str] | None = None,
+    missing: str | Sequence[str] | Mapping[str, Any] | None = None,
     letter_case: str | None = None,
     table: str | None = None,
     query: str | None = None,
@@ -49,7 +48,7 @@ def read(
     """Say how to read `data`, where a guess would be wrong. Pass the result wherever data is taken.
 
     Args:
-        data: A path, a pattern, a list of those, an open file, a database URL or a frame.
+        data: A path, a folder, a pattern, a list of those, an open file, a database URL or a frame.
         separator: One character, or "tab".
         quote: `"`, `'` or "none".
         encoding: Any that Python knows, such as "cp1252" or "gbk".
@@ -58,10 +57,12 @@ def read(
         decimal: The decimal mark: "." or ",".
         date_format: As for `strptime`, such as "%d/%m/%Y".
         missing: The spellings of missing, in place of the usual ones. A blank is always missing.
+            A dict gives them by column, as in {"age": 999}, where "*" stands for every column.
         letter_case: "keep" takes YES and Yes for two values, and "lower" reads all text in lower case.
         table: A table of the database.
         query: A SELECT to run on the database.
-        skip_bad_rows: Skip and count rows with the wrong number of fields, in place of refusing the file.
+        skip_bad_rows: Skip rows with the wrong number of fields, in place of refusing the file. In scoring, such a
+            row keeps its place, with no prediction.
     """
     for_files = separator, quote, encoding, header, sheet
     for_cells = decimal, date_format, missing, letter_case
@@ -69,23 +70,21 @@ def read(
 
 
 def open_source(
-    data: Any, expected: Sequence[str] = (), remembered: Mapping[str, ReadingRules] | None = None
+    data: Any, expected: Sequence[str] | Expected = (), remembered: Mapping[str, ReadingRules] | None = None
 ) -> Source:
     """`expected` names columns that the caller will ask for, which helps to find a header or a sheet.
 
     `remembered` holds a model's rules by column, which apply where the request gives none.
     """
     request = data if isinstance(data, Request) else Request(data)
+    expected = expected if isinstance(expected, Expected) else Expected(expected)
     source = request.data if isinstance(request.data, Source) else _opened(request, expected)
-    for name in source.names:
-        if name.startswith("^") and name.endswith("$"):
-            raise TableBayesError(f'Polars takes the column name "{name}" for a pattern; rename that column')
     return source.remembering(remembered) if remembered else source
 
 
-def _opened(request: Request, expected: Sequence[str]) -> Source:
+def _opened(request: Request, expected: Expected) -> Source:
     if comes_from(request.data, "pyspark"):
-        return SparkSource(request.data, request.options, expected)
+        return SparkSource(request.data, request.options, expected.names)
     if not (_places(request.data) or _is_stream(request.data)):
         return MemorySource(request.data, request.options)
     from tablebayes.io.streamed import StreamedSource
@@ -109,12 +108,12 @@ def _is_stream(data: Any) -> bool:
     return isinstance(data, pl.LazyFrame) or (hasattr(data, "__arrow_c_stream__") and not is_frame)
 
 
-def _open_table(request: Request, expected: Sequence[str]) -> Table:
+def _open_table(request: Request, expected: Expected) -> Table:
     # Loaded here, since a program that scores frames needs none of them.
     from tablebayes.io.databases.query import open_database
     from tablebayes.io.databases.urls import scheme_of
     from tablebayes.io.files.formats import inputs_in, open_file
-    from tablebayes.io.files.several import Several
+    from tablebayes.io.files.several import Partition, Several
     from tablebayes.io.lazy import read_once
 
     data, options, watch = request.data, request.options, request.watch
@@ -127,5 +126,7 @@ def _open_table(request: Request, expected: Sequence[str]) -> Table:
         if scheme_of(place):
             tables.append(open_database(place, options, expected, watch))
         else:
-            tables += [open_file(file, options, expected, watch) for file in inputs_in(place)]
+            for file in inputs_in(place):
+                table = open_file(file, options, expected, watch)
+                tables.append(Partition(table, file.partition) if file.partition else table)
     return tables[0] if len(tables) == 1 else Several(tables, options.decimal)

@@ -1,13 +1,16 @@
 """What the user can say about the data, in place of each guess."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from tablebayes.base.errors import TableBayesError
+from tablebayes.base.folding import fold
 from tablebayes.base.reading_rules import ReadingRules
 
+EVERY_COLUMN = "*"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -22,7 +25,7 @@ class ReadOptions:
     sheet: str | int | None = None
     decimal: str | None = None
     date_format: str | None = None
-    missing: Sequence[str] | None = None
+    missing: Any = None  # becomes the spellings by column, with those for every column under EVERY_COLUMN
     letter_case: str | None = None
     table: str | None = None
     query: str | None = None
@@ -46,18 +49,24 @@ class ReadOptions:
             raise TableBayesError("the header's line is counted from 1; for no header, give --no-header or False")
         if self.table is not None and self.query is not None:
             raise TableBayesError("both a table and a query were given; give one of them")
-        if self.missing is not None:
-            given = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
-            object.__setattr__(self, "missing", tuple(str(text).strip() for text in given))
+        by_column = self.missing if isinstance(self.missing, Mapping) else {EVERY_COLUMN: self.missing}
+        missing = {str(column): _spellings(given) for column, given in by_column.items() if given is not None}
+        object.__setattr__(self, "missing", missing)
         self._check_encoding()
         self._check_date_format()
 
     def rules(self, column: str, remembered: ReadingRules) -> ReadingRules:
         """Return the rules for a column: those given here, or else those that a model remembers."""
-        missing = remembered.missing if self.missing is None else tuple(self.missing)
-        return ReadingRules(
-            missing, self.letter_case or remembered.letter_case, self.date_format or remembered.date_format
+        missing = remembered.missing
+        if given := [
+            texts for name, texts in self.missing.items() if name == EVERY_COLUMN or fold(name) == fold(column)
+        ]:
+            missing = tuple(dict.fromkeys(text for texts in given for text in texts))
+        letter_case, date_format = (
+            self.letter_case or remembered.letter_case,
+            self.date_format or remembered.date_format,
         )
+        return ReadingRules(missing, letter_case, date_format, remembered.decimal)
 
     def _check_encoding(self) -> None:
         try:
@@ -75,3 +84,8 @@ class ReadOptions:
             is_whole = False
         if not is_whole:
             raise TableBayesError(f'cannot read dates as "{self.date_format}"; give a format such as %d/%m/%Y')
+
+
+def _spellings(given: Any) -> tuple[str, ...]:
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return tuple(str(text).strip() for text in several)

@@ -13,7 +13,7 @@ from tablebayes.base.arrays import Flags
 from tablebayes.base.errors import TableBayesError
 
 PATIENCE = 2.0  # seconds, for a query that takes a millisecond
-FEW_TEXTS = 500  # Python is done with these before a query has started
+FEW_TEXTS, FEW_BYTES = 500, 50_000  # Python is done with these before a query has started
 FIRST_PROCESS = os.getpid()
 
 
@@ -32,7 +32,7 @@ def need_pool() -> None:
 
 
 def is_worth_pool(texts: pl.Series) -> bool:
-    return len(texts) > FEW_TEXTS and pool_works()
+    return (len(texts) > FEW_TEXTS or texts.estimated_size() > FEW_BYTES) and pool_works()
 
 
 def matching(texts: pl.Series, pattern: str) -> Flags:

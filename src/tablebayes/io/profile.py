@@ -1,8 +1,10 @@
 """What a column's cells look like. Profiles add up over batches, so a type is inferred from all the rows."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import Flag, auto
 from typing import NamedTuple, Self
 
@@ -12,10 +14,10 @@ from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Codes, Flags, Floats
 from tablebayes.base.missing import PLACEHOLDERS, is_placeholder
-from tablebayes.io.convert import plain_numbers
-from tablebayes.io.dates import date_readings
+from tablebayes.io.convert import is_whole_decimal, plain_numbers
+from tablebayes.io.dates import date_readings, short_dates
 from tablebayes.io.distinct import distinct
-from tablebayes.io.numbers import EXACT, are_integers, number_readings
+from tablebayes.io.numbers import BOUND, EXACT, TIME_OF_DAY, are_integers, number_readings
 from tablebayes.io.pool import is_worth_pool, matching, trimmed
 from tablebayes.io.readings import Votes
 from tablebayes.io.schema import ColumnSchema, Schema
@@ -24,7 +26,6 @@ MANY = 21  # distinct values, from which numbers are measurements and not a few 
 MOST_WORDS = 2_000  # distinct words that are counted; a column with more is free text
 PROBE_ROWS = 64  # enough to see that a frame's column holds words
 LONG_FRAME = 100_000  # rows, past which a search for the largest integer would be much of a fit's time
-PROFILED = (pl.String, pl.Int64, pl.UInt64, pl.Int128)  # any other dtype says by itself what a column holds
 
 
 class Trait(Flag):
@@ -33,6 +34,7 @@ class Trait(Flag):
     NONE = 0
     FRACTION = auto()
     FLOAT = auto()  # a number that is no integer, if only by being written as 2.0
+    BARE_INTEGER = auto()  # of three digits and no mark, as 500 is beside 2.990
     LEADING_ZERO = auto()
     HUGE = auto()  # a whole number that a float cannot hold
     TIME = auto()  # a date with a time other than midnight
@@ -42,20 +44,33 @@ class Trait(Flag):
 
 @dataclass(frozen=True)
 class ColumnProfile:
-    cells: Counter[str] = field(default_factory=Counter)  # of each type: number, date, boolean, word, placeholder
+    cells: Counter[str] = field(default_factory=Counter)  # of each type: number, date, time, boolean, word, placeholder
     examples: dict[str, tuple[str | float, ...]] = field(default_factory=dict)  # each type's first distinct values
     traits: Trait = Trait.NONE
     decimal_votes: Votes = field(default_factory=Votes)
     order_votes: Votes = field(default_factory=Votes)
+    short_dates: frozenset[str] = frozenset()  # such as 23/01/05
+    decimals: frozenset[tuple[int, bool]] = frozenset()  # in labels: how many a fraction has, and if the last is 0
+    bounds: int = 0  # cells such as <0.4, which are also among the words
+    singles: int = 0  # numbers that occur once in their batch. Only batches that are not all numbers count
     words: Counter[str] | None = field(default_factory=Counter)  # cells of each, or None if there are too many
 
     def __add__(self, other: Self) -> Self:
         types = self.examples | other.examples
         examples = {type_: tuple(dict.fromkeys(self.of(type_) + other.of(type_)))[:MANY] for type_ in types}
-        votes = self.decimal_votes + other.decimal_votes, self.order_votes + other.order_votes
         words = None if self.words is None or other.words is None else self.words + other.words
-        words = None if words and len(words) > MOST_WORDS else words
-        return type(self)(self.cells + other.cells, examples, self.traits | other.traits, *votes, words)
+        return type(self)(
+            self.cells + other.cells,
+            examples,
+            self.traits | other.traits,
+            self.decimal_votes + other.decimal_votes,
+            self.order_votes + other.order_votes,
+            self.short_dates | other.short_dates,
+            self.decimals | other.decimals,
+            self.bounds + other.bounds,
+            self.singles + other.singles,
+            None if words and len(words) > MOST_WORDS else words,
+        )
 
     def of(self, type_: str) -> tuple[str | float, ...]:
         return self.examples.get(type_, ())
@@ -69,6 +84,11 @@ class Profiled(NamedTuple):
     codes: Codes | None = None
 
 
+def needs_profile(dtype: pl.DataType) -> bool:
+    """Say whether a dtype leaves open what its column holds. Long integers may be codes."""
+    return dtype in (pl.String, pl.Int64, pl.UInt64, pl.Int128) or is_whole_decimal(dtype)
+
+
 def profile_column(cells: pl.Series, schema: Schema) -> Profiled:
     """Profile some cells of a column. `schema` holds what the user said about it."""
     column = schema.of(cells.name)
@@ -78,17 +98,21 @@ def profile_column(cells: pl.Series, schema: Schema) -> Profiled:
         return Profiled(ColumnProfile(Counter(word=len(cells))), cells)
     if cells.null_count() < len(cells) and (numbers := plain_numbers(cells, column)) is not None:
         floats = numbers.cast(pl.Float64).to_numpy()
-        if not _code_traits(cells, floats):
+        if not _code_traits(cells, floats) and not (column.is_label and numbers.dtype.is_float()):
             return Profiled(_of_numbers(floats, None, numbers.dtype.is_integer()), numbers)
     codes, values = distinct(cells)
     return Profiled(_of_texts(trimmed(values), np.bincount(codes, minlength=len(values)), column), values, codes)
 
 
 def _huge(integers: pl.Series) -> Trait:
-    if integers.dtype not in PROFILED:
+    if not needs_profile(integers.dtype):
         return Trait.NONE
     some = integers if len(integers) <= LONG_FRAME else _probe(integers)  # codes that are long are so throughout
-    return Trait.HUGE if any(isinstance(n, int) and abs(n) > EXACT for n in (some.min(), some.max())) else Trait.NONE
+    return (
+        Trait.HUGE
+        if any(isinstance(n, int | Decimal) and abs(int(n)) > EXACT for n in (some.min(), some.max()))
+        else Trait.NONE
+    )
 
 
 def _probe(cells: pl.Series) -> pl.Series:
@@ -148,14 +172,29 @@ def _of_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchema) ->
         if (is_date := is_left & dates.readable).any():
             moments = dates.values()[is_date]
             traits = Trait.TIME if np.any(moments != moments.astype("datetime64[D]")) else Trait.NONE
-            profile += take("date", is_date) + ColumnProfile(traits=traits, order_votes=dates.votes(texts))
+            profile += take("date", is_date) + ColumnProfile(
+                traits=traits, order_votes=dates.votes(texts), short_dates=short_dates(texts)
+            )
         readings = number_readings(texts, column.only_decimal, column.style.points_are_plain)
         if (is_number := is_left & readings.readable).any():
             numbers = np.where(is_number, readings.values(), np.nan)
             profile += _of_numbers(numbers, rows, are_integers(numbers, texts))
             profile += ColumnProfile(traits=_code_traits(texts, numbers), decimal_votes=readings.votes(texts))
+            if profile.decimal_votes.ambiguous and matching(texts, "^-?[0-9]{3}$").any():
+                profile += ColumnProfile(traits=Trait.BARE_INTEGER)
+            profile += ColumnProfile(singles=int(np.count_nonzero(rows[is_number] == 1)))
+            if column.is_label:
+                profile += _of_decimals(texts.gather(np.flatnonzero(numbers > np.floor(numbers))))
             is_left &= ~is_number
+        if is_left.any():
+            profile += take("time", matching(texts, TIME_OF_DAY))
+            profile += ColumnProfile(bounds=int(rows[is_left & matching(texts, BOUND)].sum()))
     return profile + _of_words(texts.gather(np.flatnonzero(is_left)), rows[is_left]) + take("word", is_left)
+
+
+def _of_decimals(fractions: pl.Series) -> ColumnProfile:
+    endings = (re.search("[.,]([0-9]+)$", text) for text in fractions.to_list())
+    return ColumnProfile(decimals=frozenset((len(found[1]), found[1].endswith("0")) for found in endings if found))
 
 
 def _among(texts: pl.Series, any_case: frozenset[str], exact: Sequence[str]) -> Flags:

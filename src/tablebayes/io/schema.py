@@ -1,12 +1,13 @@
 """A table's schema: what each column holds and how its cells are spelled, as plain data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
 
 from tablebayes.base.kinds import Kind
 from tablebayes.base.missing import MISSING
 from tablebayes.base.reading_rules import NO_RULES, ReadingRules
+
+NO_PATTERN = "\0"  # ends the name of a Series such as ^x$, which Polars would take for a pattern
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class TextStyle:
 
     is_untyped: bool = False  # as in CSV, where text is all there is. In a frame, text is meant as text
     points_are_plain: bool = True  # nothing suggests that 1.234 could be a thousand and more
-    commas_are_thousands: bool = True  # what 1,234 is where no other cell tells
+    separator: str | None = None  # of a text file's fields, which hints at its decimal mark
     declared: frozenset[str] = frozenset()  # values that the input lists as real, even if they look like missing
 
 
@@ -26,8 +27,10 @@ class ColumnSchema:
     # What the user said.
     rules: ReadingRules = NO_RULES
     only_decimal: str | None = None  # a number with the other mark is unreadable
+    is_label: bool = False  # it holds classes or categories, so no value may be lost or respelled as a number
     # What inference found.
     decimal_comma: bool | None = None  # how 1,234 and 1.234 are read; None refuses them
+    has_times: bool = True  # whether 10:30 is a number of seconds, or an odd cell among other numbers
     month_first: bool | None = None  # how 01/02/2024 is read; None refuses it
     missing_words: frozenset[str] = frozenset()  # in a column of text
     respellings: Mapping[str, str] = field(default_factory=dict)  # such as a stray YES for Yes
@@ -40,13 +43,16 @@ class Schema:
     notes: tuple[str, ...] = ()  # each guess, as a sentence for the user
 
     def of(self, name: str) -> ColumnSchema:
-        return self.columns.get(name, self.default)
+        return self.columns.get(name.removesuffix(NO_PATTERN), self.default)
 
 
-@lru_cache(maxsize=256)  # the columns of a wide table share a few
 def column_schema(kind: Kind | None, style: TextStyle, rules: ReadingRules, only_decimal: str | None) -> ColumnSchema:
     """Return a column's schema as far as it is known without looking at the cells."""
     usual = MISSING - style.declared if style.is_untyped else ()
     missing = frozenset(usual if rules.missing is None else rules.missing)
-    decimal_comma = False if style.commas_are_thousands else None
-    return ColumnSchema(kind, style, rules, only_decimal, decimal_comma, missing_words=missing)
+    # Where no cell tells, a text file's 1,234 is a thousand and more only if commas separate its fields.
+    decimal_comma = False if style.separator in (None, ",") else None
+    # A workbook or a database hands over its real numbers as text with points, whatever training had.
+    if rules.decimal == "," and (style.separator or not style.is_untyped):
+        style, decimal_comma = replace(style, points_are_plain=False), None if style.separator == "," else True
+    return ColumnSchema(kind, style, rules, only_decimal, decimal_comma=decimal_comma, missing_words=missing)

@@ -60,7 +60,7 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
 def _gathered(name: str, values: list[Any], codes: Any) -> pl.Series:
     """Missing has the code -1, which wraps round to pick the None at the end."""
     positions: NDArray[np.uint32] = np.minimum(codes.astype(np.uint32), len(values))
-    return _from_objects(name, [*values, None])[pl.Series(positions)]
+    return _from_objects(name, [*values, None]).alias("")[pl.Series(positions)].alias(name)
 
 
 def _from_numpy(name: str, array: Any) -> pl.Series:
@@ -105,7 +105,7 @@ def _plain(value: Any) -> Any:
         return None
     if isinstance(value, bool):
         return value
-    if isinstance(value, Integral):
+    if isinstance(value, Integral) or (isinstance(value, Decimal) and value.as_tuple().exponent == 0):
         return int(value)
     if isinstance(value, Real | Decimal):
         return None if value != value else float(value)

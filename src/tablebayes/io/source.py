@@ -2,10 +2,10 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from typing import Protocol, Self, TypeVar
 
 import polars as pl
@@ -18,8 +18,8 @@ from tablebayes.base.threads import in_threads
 from tablebayes.io.batch import Batch
 from tablebayes.io.convert import convert, kind_of_dtype
 from tablebayes.io.infer import infer_schema
-from tablebayes.io.options import ReadOptions
-from tablebayes.io.profile import PROFILED, ColumnProfile, profile_column
+from tablebayes.io.options import EVERY_COLUMN, ReadOptions
+from tablebayes.io.profile import ColumnProfile, needs_profile, profile_column
 from tablebayes.io.schema import ColumnSchema, Schema, TextStyle, column_schema
 
 HEAD_ROWS = 10_000  # of data to score, which show whether its numbers and dates need a pass of their own
@@ -43,6 +43,8 @@ class Source(ABC):
     height: int | None = None  # where it is known without reading
     has_names: bool = True  # False where the names were made up: column_1, column_2, ...
     categorical: frozenset[str] = frozenset()  # columns that the input itself declares to be categories
+    weight: str | None = None  # the column that it declares to hold weights
+    bad_rows: Set[int] = frozenset()  # of the rows read so far, the empty ones that stand in for skipped bad rows
     style: TextStyle = TextStyle()
     options: ReadOptions = ReadOptions()
     remembered: Mapping[str, ReadingRules] = {}  # a model's rules, by the folded names of its columns
@@ -60,6 +62,11 @@ class Source(ABC):
     def notes(self) -> Sequence[str]:
         """Each guess made in reading, as a sentence for the user."""
         return self.schema.notes
+
+    @property
+    def skipped(self) -> Sequence[str]:
+        """The notes that name lines for which the last whole pass gave no row."""
+        return ()
 
     def find(self, name: str) -> str:
         """Return this source's spelling of a column name, which may differ in case and padding."""
@@ -91,31 +98,35 @@ class Source(ABC):
         return source
 
     def with_schema(
-        self, kinds: Mapping[str, Kind | None], labels: Collection[str] = (), is_training: bool = False
+        self,
+        kinds: Mapping[str, Kind | None],
+        targets: Collection[str] = (),
+        categorical: Collection[str] = (),
+        is_training: bool = False,
     ) -> Self:
         """Return a copy with a schema for these columns.
 
         Args:
             kinds: The columns that will be read, each with the kind that a model fixed, or None to infer it.
-            labels: The columns in which no value may be lost, such as the target.
+            targets: The columns of classes. In typed data they are what their dtype says.
+            categorical: The columns that the user called categories. In these and in targets, no value is lost.
             is_training: Whether the rows will join a model. Then all are profiled, and typing errors are mended.
                 Otherwise only the first are, unless they hold an ambiguous number or date.
         """
         kinds = {self.find(name): kind for name, kind in kinds.items()}
-        columns = {name: self.given(name, kind or kind_of_dtype(self.dtype(name))) for name, kind in kinds.items()}
-        given = Schema(columns, self.given("\0", None))
-        labels = {*map(self.find, labels), *self.categorical}
-        # In typed data, labels are what their dtype says.
-        as_they_are = () if self.style.is_untyped else labels
+        declared = {*map(self.find, targets), *self.categorical}
+        as_they_are = () if self.style.is_untyped else declared
         unknown = [name for name, kind in kinds.items() if not kind and name not in as_they_are]
-        unknown = [name for name in unknown if self.dtype(name) in PROFILED]
-        known = [name for name, kind in kinds.items() if kind and (kind.is_ordered or is_training)]
-        names = unknown + [name for name in known if self.dtype(name) == pl.String]
-        profiles = {} if is_training or not names else self.profile_head(names, given)
+        unknown = [name for name in unknown if needs_profile(self.dtype(name))]
+        given = self._given_schema(kinds, labels={*declared, *map(self.find, categorical)})
+
+        known = (name for name, kind in kinds.items() if kind and (is_training or kind.is_ordered))
+        names = unknown + [name for name in known if isinstance(self.dtype(name), pl.String)]
+        profiles = self.profile_head(names, given) if names and not is_training else {}
         if names and not profiles:
-            profiles = self.profile(names, given, is_training)
+            profiles = self.profile(names, given, keep_copy=is_training)
         source = copy(self)
-        source.schema = infer_schema(given, profiles, set(unknown), labels, self._profile_witnesses(profiles, given))
+        source.schema = infer_schema(given, profiles, set(unknown), self._profile_witnesses(profiles, given))
         return source
 
     def given(self, name: str, kind: Kind | None) -> ColumnSchema:
@@ -156,6 +167,16 @@ class Source(ABC):
     def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:
         """Return the sum of `work` over the batches. This is all that learning asks of a source."""
         return reduce(operator.add, self.map(work, names, n_jobs))
+
+    def _given_schema(self, kinds: Mapping[str, Kind | None], labels: Collection[str]) -> Schema:
+        named = {*self.remembered, *(fold(self.find(name)) for name in self.options.missing if name != EVERY_COLUMN)}
+        usual = cache(partial(self.given, "\0"))  # most columns have no rules of their own
+        columns = {}
+        for name, known in kinds.items():
+            kind = known or kind_of_dtype(self.dtype(name))
+            column = self.given(name, kind) if named and fold(name) in named else usual(kind)
+            columns[name] = replace(column, is_label=True) if name in labels else column
+        return Schema(columns, usual(None))
 
     def _profile_witnesses(self, profiles: Mapping[str, ColumnProfile], given: Schema) -> list[ColumnProfile]:
         """Profile the other columns of text, if they are needed to show how the table writes numbers and dates."""

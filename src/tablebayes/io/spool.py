@@ -63,21 +63,25 @@ class Spooled(Table):
     def __init__(self, label: str, blocks: Iterable[Block], is_untyped: bool = False) -> None:
         self.label, self.style = label, TextStyle(is_untyped)
         self._spool = Spool()
-        self._blocks: list[tuple[int, Stored]] = []
+        self.defaults: dict[str, Any] = {}  # what an absent value stands for, in the columns where it is not missing
+        self._blocks: list[tuple[int, Stored, Sequence[int]]] = []
         dtypes: dict[str, set[pl.DataType]] = {}
-        for frame, _ in blocks:
-            self._blocks.append((frame.height, self._spool.put(frame.to_dict())))
+        for frame, _, bad_rows in blocks:
+            self._blocks.append((frame.height, self._spool.put(frame.to_dict()), bad_rows))
             for name, dtype in frame.schema.items():
                 dtypes.setdefault(name, set()).add(dtype)
         self.dtypes = {name: common_dtype(found) for name, found in dtypes.items()}
 
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:
-        for number, (height, stored) in enumerate(self._blocks, 1):
-            columns = (
-                self._spool.get(stored[name]) if name in stored else pl.Series(name, [None] * height) for name in names
+        def column(name: str, height: int, stored: Stored) -> pl.Series:
+            cells = as_dtype(
+                self._spool.get(stored[name]) if name in stored else pl.Series([None] * height), self.dtypes[name]
             )
-            frame = pl.DataFrame([as_dtype(column, self.dtypes[column.name]) for column in columns])
-            yield Block(frame, number / len(self._blocks))
+            return cells.fill_null(self.defaults[name]) if name in self.defaults else cells
+
+        for number, (height, stored, bad_rows) in enumerate(self._blocks, 1):
+            frame = pl.DataFrame({name: column(name, height, stored) for name in names})
+            yield Block(frame, number / len(self._blocks), bad_rows)
 
 
 def common_dtype(dtypes: set[pl.DataType]) -> pl.DataType:
@@ -90,6 +94,7 @@ def common_dtype(dtypes: set[pl.DataType]) -> pl.DataType:
 
 
 def as_dtype(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    column = column.alias("")  # Polars takes a name such as ^x$ for a pattern
     if dtype == pl.String and column.dtype != dtype:
         column = convert(column, Kind.TEXT).series
     return column.cast(dtype)

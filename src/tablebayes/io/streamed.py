@@ -15,7 +15,7 @@ from tablebayes.io.batch import Batch
 from tablebayes.io.convert import convert
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.profile import ColumnProfile, Profiled, Trait, profile_column
-from tablebayes.io.schema import Schema
+from tablebayes.io.schema import NO_PATTERN, Schema
 from tablebayes.io.source import A, Source
 from tablebayes.io.spool import Spool, Stored
 from tablebayes.io.table import Block, Table, Watch
@@ -37,12 +37,12 @@ class WorkingCopy:
     def read(self, names: Sequence[str], schema: Schema, n_jobs: int | None) -> Iterator[Block]:
         def column(stored: Stored, name: str) -> pl.Series:
             values, codes = self.spool.get(stored[name])
-            values = pl.Series(name, values)
+            values = pl.Series(name + NO_PATTERN, values)
             if name in self.number_dtypes:
                 values = convert(values, Kind.NUMBER, schema).series.cast(self.number_dtypes[name])
             return values if codes is None else values.gather(codes.astype(np.uint32))
 
-        frames = in_threads(lambda stored: pl.DataFrame([column(stored, n) for n in names]), self.blocks, n_jobs)
+        frames = in_threads(lambda stored: pl.DataFrame({n: column(stored, n) for n in names}), self.blocks, n_jobs)
         return (Block(frame, number / len(self.blocks)) for number, frame in enumerate(frames, 1))
 
 
@@ -52,12 +52,17 @@ class StreamedSource(Source):
     def __init__(self, table: Table, options: ReadOptions, watch: Watch) -> None:
         self.table, self.options, self.watch = table, options, watch
         self.names, self.has_names = list(table.dtypes), table.has_names
-        self.categorical, self.style = table.categorical, table.style
+        self.categorical, self.style, self.weight = table.categorical, table.style, table.weight
+        self.bad_rows: set[int] = set()
         self._copy = WorkingCopy()  # a cache, which the copies of this source share
 
     @property
     def notes(self) -> Sequence[str]:
-        return [*self.table.notes, *self.schema.notes]
+        return [*self.table.guesses, *self.skipped, *self.schema.notes]
+
+    @property
+    def skipped(self) -> Sequence[str]:
+        return self.table.skipped
 
     def dtype(self, name: str) -> pl.DataType:
         return self.table.dtypes[name]
@@ -93,7 +98,8 @@ class StreamedSource(Source):
 
     def _batches(self, blocks: Iterator[Block], names: Sequence[str], purpose: str) -> Iterator[Batch]:
         rows = 0
-        for frame, _ in self.watch(blocks, purpose):
+        for frame, _, bad_rows in self.watch(blocks, purpose):
+            self.bad_rows.update(rows + at for at in bad_rows)
             if frame.height:
                 yield self.converting(Batch(frame.height, {name: frame[name] for name in names}, start=rows))
                 rows += frame.height

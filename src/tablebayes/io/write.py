@@ -14,6 +14,7 @@ import polars as pl
 
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError
+from tablebayes.base.formatting import escaped
 from tablebayes.io.formulas import defused
 from tablebayes.io.pool import need_pool
 
@@ -29,7 +30,7 @@ def write_table(frames: Frames, path: PathLike | None) -> None:
     need_pool()
     if path is None or str(path) == "-":
         sys.stdout.flush()
-        _write_text(frames, sys.stdout.buffer.write, ",")
+        _write_text(frames, sys.stdout.buffer.write, ",", is_terminal=sys.stdout.isatty())
         return
     name = Path(path).name.lower()
     if Path(name).suffix in OTHER_FORMATS:
@@ -44,20 +45,30 @@ def write_table(frames: Frames, path: PathLike | None) -> None:
                 _write_text(frames, file.write, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")
 
 
-def _write_text(frames: Frames, write: Callable[[bytes], int], separator: str) -> None:
+def _write_text(frames: Frames, write: Callable[[bytes], int], separator: str, is_terminal: bool = False) -> None:
     for number, frame in enumerate(frames):
-        names = defused(pl.Series(frame.columns, dtype=pl.String))
-        safe = pl.DataFrame([_as_cells(column).alias(name) for name, column in zip(names, frame, strict=True)])
+        names = _as_cells(pl.Series(frame.columns, dtype=pl.String), is_terminal)
+        safe = pl.DataFrame(
+            {name: _as_cells(column.alias(""), is_terminal) for name, column in zip(names, frame, strict=True)}
+        )
         # Python does the writing, as Polars would hide which error it was: a closed pipe, or a full disk.
         text = io.BytesIO()
         safe.write_csv(text, separator=separator, include_header=number == 0)
         write(text.getvalue())
 
 
-def _as_cells(column: pl.Series) -> pl.Series:
+def _as_cells(column: pl.Series, is_terminal: bool) -> pl.Series:
+    """Keep text from being run: as a formula by a spreadsheet, or as an escape code by a terminal."""
     if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary, pl.Object):
-        column = pl.Series([None if value is None else str(value) for value in column.to_list()], dtype=pl.String)
-    return defused(column.cast(pl.String)) if column.dtype in (pl.String, pl.Categorical, pl.Enum) else column
+        column = pl.Series([None if value is None else _text(value) for value in column.to_list()], dtype=pl.String)
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return column
+    texts = defused(column.cast(pl.String))
+    return pl.Series([text and escaped(text) for text in texts.to_list()], dtype=pl.String) if is_terminal else texts
+
+
+def _text(value: object) -> str:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def _write_parquet(frames: Frames, draft: Path) -> None:
@@ -125,7 +136,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[type
     elif isinstance(value, date) and value.year > 1900:
         sheet.write_datetime(row, column, value, styles[type(value)])
     else:
-        _write_string(sheet, row, column, str(value))
+        _write_string(sheet, row, column, _text(value))
 
 
 def _write_string(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:

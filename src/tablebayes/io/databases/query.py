@@ -1,9 +1,12 @@
 """Running one read-only query, and keeping its rows: a second run might give others."""
 
+import codecs
+import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,17 +15,16 @@ import polars as pl
 
 from tablebayes.base.errors import TableBayesError, not_found, quoted
 from tablebayes.base.extras import optional
-from tablebayes.base.folding import find_name, fold
+from tablebayes.base.folding import find_name
 from tablebayes.io.databases.urls import for_postgres, scheme_of, scrubbed
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.series import to_series
 from tablebayes.io.spool import Spooled
-from tablebayes.io.table import Block, Table, Watch, block_rows
+from tablebayes.io.table import Block, Expected, Table, Watch, block_rows
 
-# Each gives a row per column: its table's name for people, that name as SQL, and its own name.
-SQLITE_COLUMNS = """
-    SELECT t.name, '"' || replace(t.name, '"', '""') || '"', c.name FROM sqlite_master t, pragma_table_info(t.name) c
-    WHERE t.type IN ('table', 'view') AND t.name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY t.name
+SQLITE_TABLES = """
+    SELECT name, '"' || replace(name, '"', '""') || '"' FROM sqlite_master
+    WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name
 """
 POSTGRES_COLUMNS = """
     SELECT CASE WHEN pg_table_is_visible(t.oid) THEN '' ELSE s.nspname || '.' END || t.relname,
@@ -32,13 +34,15 @@ POSTGRES_COLUMNS = """
     ORDER BY 1
 """
 
+Catalogue = list[tuple[str, str, str]]  # a row per column: its table's name for people and as SQL, and its own name
+
 
 def sqlite_path(url: str) -> Path:
     """As SQLAlchemy has it: sqlite:///here.db, and sqlite:////data/there.db."""
     return Path(unquote(url.partition("://")[2].removeprefix("/")))
 
 
-def open_database(url: str, options: ReadOptions, expected: Sequence[str], watch: Watch) -> Table:
+def open_database(url: str, options: ReadOptions, expected: Expected, watch: Watch) -> Table:
     scheme = scheme_of(url)
     if scheme in ("postgres", "postgresql"):
         return _open_postgres(for_postgres(url), options, expected, watch)
@@ -49,44 +53,60 @@ def open_database(url: str, options: ReadOptions, expected: Sequence[str], watch
     return open_sqlite(path, f'"{path}"', options, expected, watch)
 
 
-def open_sqlite(path: Path, label: str, options: ReadOptions, expected: Sequence[str], watch: Watch) -> Table:
+def open_sqlite(path: Path, label: str, options: ReadOptions, expected: Expected, watch: Watch) -> Table:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
-            query, notes = _query(connection, SQLITE_COLUMNS, options, expected)
+            query, notes = _query(partial(_sqlite_columns, connection), options, expected)
             # A column of SQLite holds whatever was put in it, which is often the text of a CSV file.
             table = Spooled(label, watch(_blocks(connection.execute(query)), "Fetching"), is_untyped=True)
     except sqlite3.Error as error:
         raise TableBayesError(f"cannot read {label}: {error}; check the file and the query") from error
-    table.notes = notes
+    table.guesses = notes
     return table
 
 
-def _open_postgres(url: str, options: ReadOptions, expected: Sequence[str], watch: Watch) -> Table:
+def _sqlite_columns(connection: sqlite3.Connection) -> Catalogue:
+    catalogue = []
+    for name, sql in connection.execute(SQLITE_TABLES).fetchall():
+        try:
+            columns = connection.execute("SELECT name FROM pragma_table_info(?)", [name]).fetchall()
+        except sqlite3.OperationalError:  # a view of something that is gone, which matters only if it is chosen
+            columns = [("",)]
+        catalogue += [(name, sql, column) for (column,) in columns]
+    return catalogue
+
+
+def _open_postgres(url: str, options: ReadOptions, expected: Expected, watch: Watch) -> Table:
     psycopg = optional("psycopg", "postgres", "reading PostgreSQL")
     patience: dict[str, Any] = {} if "connect_timeout=" in url else {"connect_timeout": 15}
+    from tablebayes.io.databases.postgres import prepare
+
+    # A database in SQL_ASCII does not know its encoding, and sends its text as it is.
+    encoding = re.sub("^cp", "win", codecs.lookup(options.encoding or "utf-8").name)
     try:
-        with closing(psycopg.connect(url, **patience)) as connection:
+        with closing(psycopg.connect(url, **patience, client_encoding=encoding)) as connection:
             connection.read_only = True
-            query, notes = _query(connection, POSTGRES_COLUMNS, options, expected)
+            prepare(connection)
+            query, notes = _query(lambda: connection.execute(POSTGRES_COLUMNS).fetchall(), options, expected)
             with connection.cursor("tablebayes") as cursor:  # with a name, the rows wait on the server
                 table = Spooled("the database", watch(_blocks(cursor.execute(query.encode())), "Fetching"))
     except psycopg.Error as error:
         cause = scrubbed(str(error).strip(), url).partition("\n")[0]
     else:
-        table.notes = notes
+        table.guesses = notes
         return table
     # Raised out here, so that the driver's own error is not attached to it.
     raise TableBayesError(f"cannot read from PostgreSQL: {cause}; check the URL and the query")
 
 
-def _query(connection: Any, catalogue: str, options: ReadOptions, expected: Sequence[str]) -> tuple[str, list[str]]:
+def _query(catalogue: Callable[[], Catalogue], options: ReadOptions, expected: Expected) -> tuple[str, list[str]]:
     if options.query is not None:
         return options.query, []
     as_sql: dict[str, str] = {}
     columns: dict[str, set[str]] = {}
-    for name, sql, column in connection.execute(catalogue).fetchall():
+    for name, sql, column in catalogue():
         as_sql[name] = sql
-        columns.setdefault(name, set()).add(fold(column))
+        columns.setdefault(name, set()).add(column)
     if not as_sql:
         raise TableBayesError("the database has no tables; check that it is the right one")
     if options.table is not None:
@@ -95,7 +115,7 @@ def _query(connection: Any, catalogue: str, options: ReadOptions, expected: Sequ
         if not any(found):
             raise not_found("table", options.table, as_sql)
         return f"SELECT * FROM {as_sql[next(filter(None, found))]}", []
-    fitting = [name for name in as_sql if columns[name] >= set(map(fold, expected))] or list(as_sql)
+    fitting = [name for name in as_sql if expected.are_all_in(columns[name])] or list(as_sql)
     if len(fitting) > 1:
         raise TableBayesError(f"the database has the tables {quoted(fitting)}; give --table or --query")
     return f"SELECT * FROM {as_sql[fitting[0]]}", [f'Read the table "{fitting[0]}"; --table overrides this.']
@@ -110,4 +130,10 @@ def _blocks(cursor: Any) -> Iterator[Block]:
     yield Block(pl.DataFrame(schema=dict.fromkeys(names, pl.Null)))
     while rows := cursor.fetchmany(block_rows(4 * len(names))):  # Python's objects are large
         columns = zip(names, zip(*rows, strict=True), strict=True)
-        yield Block(pl.DataFrame([to_series(name, values) for name, values in columns]))
+        yield Block(pl.DataFrame([_series(name, values) for name, values in columns]))
+
+
+def _series(name: str, values: Sequence[Any]) -> pl.Series:
+    """Bytes stay bytes: they can be copied to the output, but nothing is learned from them."""
+    is_binary = set(map(type, values)) - {type(None)} == {bytes}
+    return pl.Series(name, values, pl.Binary) if is_binary else to_series(name, values)

@@ -5,57 +5,54 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from tablebayes.base.errors import counted
-from tablebayes.io.files.dialect import NO_SEPARATOR, SEPARATORS, find_dialect
-from tablebayes.io.files.input import LONGEST_LINE, Input, encoding_of
+from tablebayes.io.files.dialect import ALIGNED, NO_SEPARATOR, SEPARATORS, find_dialect
+from tablebayes.io.files.input import LONGEST_LINE, Input
 from tablebayes.io.files.layout import HeadRow, find_layout
 from tablebayes.io.files.records import Records
-from tablebayes.io.files.tidy import Tidier
+from tablebayes.io.files.tidy import RowLog, tidied
 from tablebayes.io.formulas import restored
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.schema import TextStyle
-from tablebayes.io.table import Block, Table
+from tablebayes.io.table import Block, Expected, Table
 
-DEFUSED = re.compile(r"'\s*[=@+-]")
-COMMA_NUMBER = re.compile(r"[^a-zA-Z]*[0-9],[0-9][^a-zA-Z]*")
+DEFUSED = re.compile(r"'\s*+[=@+-]")
+QUOTED_STARTS = re.compile(r'".*+\n"')  # of the first two lines, as R quotes names and row names
+COMMA_NUMBER = re.compile(r"[^a-zA-Z]{0,40}[0-9],[0-9][^a-zA-Z]{0,40}")
 
 
 class Delimited(Table):
-    def __init__(self, file: Input, options: ReadOptions, expected: Sequence[str]) -> None:
+    def __init__(self, file: Input, options: ReadOptions, expected: Expected) -> None:
         self.file, self.options, self.label = file, options, file.label
-        guesses: list[str] = []
-        self.encoding = encoding_of(file, options.encoding, guesses)
+        self.keeps_places = expected.keeps_places
+        self.encoding, guesses = file.encoding(options.encoding)
         head, _ = next(file.texts(self.encoding), ("", 0))
         self.dialect, rows = find_dialect(head, expected, options)
-        self.layout = find_layout([_restored(row) for row in rows], expected, options.header, self.label)
         separator = self.dialect.separator
+        may_be_from_r = separator in ("\t", *ALIGNED) or bool(QUOTED_STARTS.match(head))
+        self.layout = find_layout(list(map(_restored, rows)), expected, options.header, self.label, may_be_from_r)
         if options.separator is None and separator not in (",", NO_SEPARATOR):
             name = SEPARATORS.get(separator, f'"{separator}"')
             guesses.append(f"Read {self.label} as separated by {name}; --separator overrides this.")
         if options.quote is None and self.dialect.quote == "'":
             guesses.append(f"Read {self.label} as quoted by apostrophes; --quote overrides this.")
-        self.notes = self._guesses = guesses + self.layout.notes
+        self.guesses = guesses + self.layout.notes
         self.dtypes = dict.fromkeys(self.layout.columns, pl.String())
         self.has_names = self.layout.header is not None
         body = (cell for row in rows if row.line >= self.layout.start for cell in row.cells)
         has_commas = any("," in cell and COMMA_NUMBER.fullmatch(cell) for cell in body)
-        is_csv = separator == ","
-        self.style = TextStyle(True, points_are_plain=is_csv and not has_commas, commas_are_thousands=is_csv)
+        self.style = TextStyle(True, points_are_plain=separator == "," and not has_commas, separator=separator)
 
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:
-        records = Records(self.label, self.dialect, self.layout, self.options, self.layout.start)
-        tidy = Tidier(self.layout, self.label)
-        yield from tidy.tidied(self._parsed(records))
-        self.notes = self._guesses + tidy.notes
-        if line := records.joined_line:
-            where = f"from line {line:,} of {self.label}"
-            self.notes += [f"Read the quoted lines {where} as one cell; --quote none overrides this."]
-        if records.bad_rows:
-            lines = ", ".join(map(str, records.bad_lines)) + ("..." if records.bad_rows > 5 else "")
-            rows = counted(records.bad_rows, "row")
-            self.notes += [f"Skipped {rows} of {self.label} with the wrong number of fields, at line {lines}."]
+        log = RowLog(self.label, self.options.skip_bad_rows, self.keeps_places)
+        yield from tidied(self._parsed, self.layout, log)
+        self.skipped = log.notes
+        if line := self._joined_line:
+            self.skipped += [
+                f"Read the quoted lines from line {line:,} of {self.label} as one cell; --quote none overrides this."
+            ]
 
-    def _parsed(self, records: Records) -> Iterator[Block]:
+    def _parsed(self) -> Iterator[Block]:
+        records = Records(self.label, self.dialect, self.layout, self.options, self.layout.start)
         rest: str | None = None
         for text, share in self.file.texts(self.encoding):
             text = self._below_header(text, records) if rest is None else rest + text
@@ -68,6 +65,7 @@ class Delimited(Table):
             if unclosed:
                 raise records.unclosed_quote(records.line)
             yield Block(_with_formulas(frame, rest), 1.0)
+        self._joined_line = records.joined_line
 
     def _below_header(self, text: str, records: Records) -> str:
         text = text.split("\n", self.layout.start - 1)[-1]
@@ -86,7 +84,9 @@ class Delimited(Table):
 
 def _with_formulas(frame: pl.DataFrame, text: str) -> pl.DataFrame:
     """One search of the text spares most files a search of every column."""
-    return pl.DataFrame([restored(column) for column in frame]) if "'" in text and DEFUSED.search(text) else frame
+    if "'" not in text or not DEFUSED.search(text):
+        return frame
+    return pl.DataFrame({c.name: restored(c.alias("")) if c.dtype == pl.String else c for c in frame})
 
 
 def _restored(row: HeadRow) -> HeadRow:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -12,15 +12,33 @@ from tablebayes.base.folding import fold
 from tablebayes.base.limits import MOST_COLUMNS
 from tablebayes.base.missing import is_placeholder
 from tablebayes.io.dates import MOMENT
-from tablebayes.io.numbers import NUMERIC
+from tablebayes.io.numbers import BOUND, NUMERIC, TIME_OF_DAY
 from tablebayes.io.source import numbered_names
+from tablebayes.io.table import Expected
 
 HEAD_ROWS = 200  # looked at
 CANDIDATES = 12  # of the rows that are wide enough, those that may be the header
 BODY_ROWS, BODY_COLUMNS = 40, 100  # that a candidate is compared with
 RULE = re.compile(r":?-+:?|=+")  # under the header, as in Markdown and in database shells
-BOUND = re.compile(r"\W*[0-9]")
 MADE_UP = re.compile(r"column_[0-9]+")
+TYPED = re.compile(f"{NUMERIC}|{BOUND}")
+TYPED_ROWS, TYPED_SHARE = 10, 0.8  # a column holds numbers or dates if this share of its first so many cells do
+LONGEST_TYPED = 100  # characters of a number or a date
+UNIT_NAMES = (
+    "[kmcdnµμu]?(?:m|g|l|s|w|wh|v|a|pa|hz|j|mol|cal|b)|[kmg]b|t|ha|in|ft|mi|lbs?|oz|h|hrs?|min|secs?|mmhg|hpa|"
+    "bar|psi|[bpr]pm|mph|iu|u|(?:°|deg ?)[cf]?|%|[$€£¥]|usd|eur|gbp|chf|"
+    "yrs?|(?:year|month|week|day|hour|minute|second|unit)s|count"
+)
+UNIT = re.compile(rf"[\[(].*[\])]|(?:{UNIT_NAMES})[²³23]?(?:[/·](?:{UNIT_NAMES})[²³23]?)*", re.IGNORECASE)
+TYPE = re.compile(
+    r"<?(?:u?int|integer|float|double|real|num(?:ber|eric)?|decimal|str(?:ing)?|text|(?:var)?char(?:acter)?|object|"
+    r"bool(?:ean)?|logical|date(?:time)?|time(?:stamp)?|categor(?:y|ical)|factor|nominal|ordinal|binary|continuous|"
+    r"discrete|dbl|chr|fct|lgl)(?:[0-9]{0,2}|\([0-9, ]+\))>?",
+    re.IGNORECASE,
+)
+# Orange writes a row of types, which may be lists of values, and then one of roles.
+ORANGE_TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time|.* .*|")
+ORANGE_ROLE = re.compile(r"class|meta|ignore|weight|[cmiw]|\S+=.*|")
 
 
 class HeadRow(NamedTuple):
@@ -41,13 +59,28 @@ class Layout(NamedTuple):
     width: int
     columns: dict[str, int]  # the positions of those that belong to the table
     blanks: list[int]  # the positions of those with no name and no cells, as a trailing separator makes
-    has_units: bool  # or a rule, in the line below the header
+    lines_above: list[int]  # left out above a table that has no header
+    lines_below: list[int]  # of types, units or a rule, under the header
     keeps_empty_rows: bool
     notes: list[str]
 
+    @property
+    def margins(self) -> list[int]:
+        """The blanks in which a value shows that its row has shifted. Several at the end are only spare room."""
+        return [] if {self.width - 2, self.width - 1} <= set(self.blanks) and self.header else self.blanks
 
-def find_layout(rows: Sequence[HeadRow], expected: Sequence[str], header: int | bool | None, label: str) -> Layout:
-    rows = [row for row in rows if row.filled]
+    @property
+    def least_width(self) -> int:
+        """The fields that a row must have. Those without a name may be left off its end."""
+        named = [at for at in self.columns.values() if self.header and self.header.at(at)]
+        return max(named or self.columns.values()) + 1
+
+
+def find_layout(
+    rows: Sequence[HeadRow], expected: Expected, header: int | bool | None, label: str, may_be_from_r: bool = False
+) -> Layout:
+    """Find the table. `header` is what the user said of it, and `may_be_from_r` allows for row names."""
+    every_row, rows = rows, [row for row in rows if row.filled]
     if not rows:
         raise TableBayesError(f"{label} is empty; give data with a header and rows")
     if (widest := max(len(row.cells) for row in rows)) > MOST_COLUMNS + 2:
@@ -55,7 +88,7 @@ def find_layout(rows: Sequence[HeadRow], expected: Sequence[str], header: int | 
     notes = []
     if header is None or isinstance(header, bool):
         at, is_header = _start(rows, expected, header)
-        if at:
+        if at and is_header:
             skipped = counted(rows[at].line - 1, "line")
             notes.append(f"Skipped {skipped} above the table in {label}; --header overrides this.")
         if header is None and not is_header:
@@ -67,35 +100,70 @@ def find_layout(rows: Sequence[HeadRow], expected: Sequence[str], header: int | 
         if at < 0:
             raise TableBayesError(f"line {header} of {label} is empty or not there; give the line of the header")
     top, body = rows[at], rows[at + is_header :]
+    has_row_names = is_header and may_be_from_r and _has_row_names(top, body)
+    if has_row_names:
+        top = top._replace(cells=["", *top.cells])
     width = len(top.cells) if is_header else Counter(len(row.cells) for row in body).most_common(1)[0][0]
-    columns = _columns(top.cells if is_header else [""] * width, body, expected, label, notes)
-    # A real record would have something in a column beyond the model's own, such as an id.
-    keeps_empty_rows = len(columns) <= max(1, len(expected))
-    rules = [row for row in body if row.filled >= top.filled > 1 and all(map(RULE.fullmatch, filter(None, row.cells)))]
-    is_ruled = len(body) > 1 and rules == body[:1]
-    target = [at for name, at in columns.items() if len(expected) == 1 and matches([name], expected)]
-    is_units = not keeps_empty_rows and _is_units(body, target)
-    has_units = is_header and (is_ruled or is_units) and body[0].line == top.line + 1
+    columns = _columns(top.cells if is_header else [""] * width, body, has_row_names, expected, label, notes)
     others = set(range(width)) - set(columns.values())
-    blanks = sorted(position for position in others if not any(row.at(position) for row in rows[at:]))
-    return Layout(top if is_header else None, top.line, width, columns, blanks, has_units, keeps_empty_rows, notes)
+    return Layout(
+        header=top if is_header else None,
+        start=top.line,
+        width=width,
+        columns=columns,
+        blanks=sorted(position for position in others if not any(row.at(position) for row in rows[at:])),
+        lines_above=[] if is_header else [row.line for row in rows[:at]],
+        lines_below=_lines_below(top, [row for row in every_row if row.line > top.line]) if is_header else [],
+        # A real record would have something in a column beyond the model's own, such as an id.
+        keeps_empty_rows=len(columns) <= max(1, len(expected.names)) or _are_only_inputs(columns, expected),
+        notes=notes,
+    )
 
 
-def matches(cells: Sequence[str], expected: Sequence[str]) -> int:
-    return len(set(map(fold, expected)).intersection(map(fold, cells)))
+def _are_only_inputs(columns: Collection[str], expected: Expected) -> bool:
+    return set(map(fold, columns)) <= set(map(fold, expected.inputs))
 
 
-def _start(rows: Sequence[HeadRow], expected: Sequence[str], has_header: bool | None) -> tuple[int, bool]:
+def _has_row_names(header: HeadRow, body: Sequence[HeadRow]) -> bool:
+    """Say whether each row begins with a field of its own that the header has no name for, as R writes them."""
+    are_longer = all(len(row.cells) == len(header.cells) + 1 for row in body) and any(row.cells[-1] for row in body)
+    return are_longer and len({row.cells[0] for row in body}) == len(body)
+
+
+def _lines_below(header: HeadRow, rows: Sequence[HeadRow]) -> list[int]:
+    """Return the lines right under the header that describe the columns."""
+    if len(rows) < 2 or rows[0].line != header.line + 1:
+        return []
+    first, second, *rest = rows
+    cells = {at: cell for at, cell in enumerate(first.cells) if cell}
+    if len(cells) >= header.filled > 1 and all(map(RULE.fullmatch, cells.values())):
+        return [] if any(RULE.fullmatch(row.at(at)) for row in rows[1:] for at in cells) else [first.line]
+    recurs = any(row.at(at) == cell for row in rest for at, cell in cells.items())
+    is_like_orange = all(map(ORANGE_TYPE.fullmatch, first.cells)) and all(map(ORANGE_ROLE.fullmatch, second.cells))
+    has_types = any(" " not in cell for cell in cells.values())
+    if rest and is_like_orange and ("class" in second.cells or (has_types and not recurs)):
+        return [first.line, second.line]
+    if recurs:
+        return []
+    if len(cells) >= header.filled and all(map(TYPE.fullmatch, cells.values())):
+        return [first.line]
+    over_numbers = [cell for at, cell in cells.items() if _is_typed(second.at(at)) and not is_placeholder(cell)]
+    units = sum(bool(UNIT.fullmatch(cell[:LONGEST_TYPED])) for cell in over_numbers)
+    are_units = 2 * units >= len(over_numbers) > 0 and not any(map(_is_typed, cells.values()))
+    return [first.line] if are_units else []
+
+
+def _start(rows: Sequence[HeadRow], expected: Expected, has_header: bool | None) -> tuple[int, bool]:
     """Which row the table starts at, and whether that is its header."""
     typical = median([row.filled for row in rows if row.filled > 1] or [1])
     length = Counter(len(row.cells) for row in rows if row.filled >= typical).most_common(1)[0][0]
-    wide = [at for at, row in enumerate(rows) if row.filled > typical / 2 or matches(row.cells, expected) > 1]
+    wide = [at for at, row in enumerate(rows) if row.filled > typical / 2 or expected.count_in(row.cells) > 1]
     first = next(at for at in wide if len(rows[at].cells) >= length - 1 or _verdict(rows, at))
     if has_header is not False:
         # Even numbers are names, as in `2023, 2024`, if the first row has every one that is expected.
-        if len(set(map(fold, expected))) == matches(rows[first].cells, expected) >= min(2, length):
+        if len(expected.folded) == expected.count_in(rows[first].cells) >= min(2, length):
             return first, True
-        named = {at: found for at in wide[:CANDIDATES] if (found := matches(rows[at].cells, expected))}
+        named = {at: found for at in wide[:CANDIDATES] if (found := expected.count_in(rows[at].cells))}
         verdicts = {at: _verdict(rows, at) for at in named}
         # A row of data may hold the name too, as the value "spam" does in the column "spam".
         likely = [at for at in named if verdicts[at] is not False or _is_only_a_name(rows, at, expected)]
@@ -103,11 +171,11 @@ def _start(rows: Sequence[HeadRow], expected: Sequence[str], has_header: bool | 
             return max(likely, key=lambda at: (named[at], verdicts[at] is True, rows[at].filled)), True
         # With the name nowhere else, a thin header over a few named columns will do.
         for at, row in enumerate(rows[:first]):
-            if len(row.cells) == length and matches(row.cells, expected) and not _verdict(rows, first):
+            if len(row.cells) == length and expected.count_in(row.cells) and not _verdict(rows, first):
                 return at, True
     if has_header is None:
         verdict = _verdict(rows, first)
-        wants_none = bool(expected) and all(MADE_UP.fullmatch(fold(name)) for name in expected)
+        wants_none = bool(expected.folded) and all(map(MADE_UP.fullmatch, {*expected.folded, *expected.inputs}))
         has_header = not wants_none if verdict is None else verdict
     if not has_header:  # rows of data may be mostly empty
         first = next(at for at in range(first, len(rows)) if len(rows[at].cells) >= length - 1)
@@ -124,10 +192,12 @@ def _verdict(rows: Sequence[HeadRow], at: int) -> bool | None:
         return None  # 0, 1, 2 is what pandas writes for columns without names
     over_typed, recurring = [], []
     for position, cell in enumerate(row.cells[:BODY_COLUMNS]):
-        below = [text for other in body if not is_placeholder(text := other.at(position), None)]
-        if is_placeholder(cell, None):
+        below = [text for other in body if not is_placeholder(text := other.at(position))]
+        if is_placeholder(cell):
             continue
-        if sum(map(_is_typed, below[:10])) >= 0.8 * len(below[:10]) and (below or _is_typed(cell)):
+        if sum(map(_is_typed, below[:TYPED_ROWS])) >= TYPED_SHARE * len(below[:TYPED_ROWS]) and (
+            below or _is_typed(cell)
+        ):
             over_typed.append(not _is_typed(cell))
         else:
             recurring.append(cell in below)
@@ -136,44 +206,44 @@ def _verdict(rows: Sequence[HeadRow], at: int) -> bool | None:
     return False if recurring and sum(recurring) > len(recurring) / 2 else None
 
 
-def _is_units(body: Sequence[HeadRow], target: Sequence[int]) -> bool:
-    """Whether the first row has words over columns of numbers, and nothing else: no class and no id."""
-    if len(body) < 3:
-        return False
-    words = {at: cell for at, cell in enumerate(body[0].cells) if not is_placeholder(cell, None)}
-    if any(_is_typed(cell) or any(row.at(at) == cell for row in body[1:]) for at, cell in words.items()):
-        return False
-    units = {at for at in words if _is_typed(body[1].at(at))}
-    # A fit's target may have a legend, such as yes/no. Cells such as <5 are values.
-    has_legend = len(units) > 1 and any(at in words for at in target) and not any(map(BOUND.match, words.values()))
-    return has_legend or 0 < len(units) == len(words) < len(body[0].cells)
-
-
 def _is_typed(text: str) -> bool:
-    return bool(re.match(NUMERIC, text) or (any(map(str.isdigit, text)) and re.match(MOMENT, text)))
+    """Say whether a cell is a number, a bound such as <0.4, a time or a date."""
+    if len(text) > LONGEST_TYPED:
+        return False
+    return bool(
+        TYPED.match(text) or (any(map(str.isdigit, text)) and (re.match(MOMENT, text) or re.match(TIME_OF_DAY, text)))
+    )
 
 
-def _is_only_a_name(rows: Sequence[HeadRow], at: int, expected: Sequence[str]) -> bool:
+def _is_only_a_name(rows: Sequence[HeadRow], at: int, expected: Expected) -> bool:
     """As "region" is in the header `region, 2023, 2024`."""
     return any(
         not _is_typed(cell) and not any(other.at(position) == cell for other in rows if other is not rows[at])
         for position, cell in enumerate(rows[at].cells[:BODY_COLUMNS])
-        if matches([cell], expected)
-    ) and not any(_verdict(rows, above) for above in range(at) if matches(rows[above].cells, expected))
+        if expected.count_in([cell])
+    ) and not any(_verdict(rows, above) for above in range(at) if expected.count_in(rows[above].cells))
 
 
 def _columns(
-    header: Sequence[str], body: Sequence[HeadRow], expected: Sequence[str], label: str, notes: list[str]
+    header: Sequence[str],
+    body: Sequence[HeadRow],
+    has_row_names: bool,
+    expected: Expected,
+    label: str,
+    notes: list[str],
 ) -> dict[str, int]:
     names = [cell or made_up for cell, made_up in zip(header, numbered_names(len(header)), strict=True)]
-    wanted, has_names = set(map(fold, expected)), any(header)
+    wanted, has_names = expected.folded, any(header)
     kept: list[int] = []
     is_past_gap = False
     for position, name in enumerate(names):
         is_plain = position and header[position] and not is_past_gap
         cells = [] if is_plain else [text for row in body if (text := row.at(position))]
-        if is_plain or fold(name) in wanted:
+        follows_unnamed = has_names and kept[-1:] == [position - 1] != [0] and not header[position - 1]
+        if is_plain or fold(name) in wanted or follows_unnamed:
             kept.append(position)
+        elif position == 0 and has_row_names:
+            notes.append(f"Left out the first field of each row of {label}, which has no name, as R's row names.")
         elif not header[position] and not cells and (has_names or not kept or position == len(names) - 1):
             is_past_gap = bool(kept)
         elif position == 0 and has_names and header[0] in ("", "Unnamed: 0") and _is_index(cells):

@@ -1,46 +1,51 @@
-"""Formats with one record to a line."""
+"""Formats whose records are parsed one by one, in Python. That is slow, so it is done once."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
-from tablebayes.base.errors import TableBayesError, counted
+import polars as pl
+
+from tablebayes.base.errors import TableBayesError
+from tablebayes.base.limits import MOST_COLUMNS
 from tablebayes.io.files.input import Input
+from tablebayes.io.files.tidy import RowLog
+from tablebayes.io.series import to_series
+from tablebayes.io.table import Block, block_rows
 
-T = TypeVar("T")
+OBJECT_SIZE = 4  # cells of a frame that one of Python's objects takes the room of
+
+Record = tuple[int, Any, float]  # its number, its text or object, and the share of the file that has been read
 
 
-@dataclass
-class LineReader:
-    """One pass over a file."""
+def lines_of(file: Input, encoding: str) -> Iterator[Record]:
+    """Yield the lines that are not blank, trimmed."""
+    number = 0
+    for text, share in file.texts(encoding):
+        for line in text[:-1].split("\n"):
+            number += 1
+            if line := line.strip():
+                yield number, line, share
 
-    file: Input
-    encoding: str
-    skips_bad_rows: bool
-    share: float = 0
-    bad_rows: int = 0
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Those that are not blank, with their numbers."""
-        number = 0
-        for text, share in self.file.texts(self.encoding):
-            self.share = share
-            for line in text[:-1].split("\n"):
-                number += 1
-                if line := line.strip():
-                    yield number, line
+def parsed(records: Iterable[Record], parse: Callable[[Any], dict[str, Any]], log: RowLog) -> Iterator[Block]:
+    """Gather records into blocks. `parse` gives one's cells by column, or raises a ValueError that names its fault."""
+    names: dict[str, Any] = {}
+    rows: list[dict[str, Any] | None] = []
 
-    def parsed(self, lines: Iterable[tuple[int, str]], parse: Callable[[str], T]) -> Iterator[T]:
-        """`parse` raises a ValueError that goes on from the words "line 7 of the file"."""
-        for number, line in lines:
-            try:
-                yield parse(line)
-            except ValueError as error:
-                if not self.skips_bad_rows:
-                    where = f"line {number:,} of {self.file.label}"
-                    raise TableBayesError(f"{where} {error}; correct it, or give --skip-bad-rows") from None
-                self.bad_rows += 1
+    def block(share: float) -> Block:
+        columns = [to_series(name, [row.get(name) if row else None for row in rows]) for name in names]
+        return Block(pl.DataFrame(columns), share, [at for at, row in enumerate(rows) if row is None])
 
-    @property
-    def notes(self) -> list[str]:
-        return [f"Skipped {counted(self.bad_rows, 'bad row')} of {self.file.label}."] if self.bad_rows else []
+    for number, record, share in records:
+        try:
+            rows.append(row := parse(record))
+            names |= row
+        except ValueError as error:
+            log.add_bad(number, str(error))
+            rows += [None] * log.keeps_places
+        if len(names) > MOST_COLUMNS:
+            raise TableBayesError(f"{log.label} has more than {MOST_COLUMNS:,} keys, the limit for columns")
+        if names and len(rows) >= block_rows(OBJECT_SIZE * len(names)):
+            yield block(share)
+            rows.clear()
+    yield block(1.0)

@@ -7,31 +7,32 @@ shown to be regular. Python's `csv` reads the others, and knows the line of each
 import csv
 import io
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from tablebayes.base.errors import TableBayesError, counted
-from tablebayes.io.files.dialect import CsvDialect
+from tablebayes.io.files.dialect import ALIGNED, CsvDialect
 from tablebayes.io.files.layout import Layout
+from tablebayes.io.files.tidy import FAULT, LINE
 from tablebayes.io.options import ReadOptions
 
 NEWLINE = ord("\n")
+ROW_SHARE = 0.7  # of the lines in a quoted cell that look like rows, past which they are taken to be rows
+NEAR_LINES = 100  # from the end of a block, in which a line that ends outside quotes is sought
 
 
 @dataclass
 class Records:
-    """One pass over a file."""
+    """One pass over a file. Its frames have the columns LINE and, where a row is bad, FAULT."""
 
     label: str
     dialect: CsvDialect
     layout: Layout
     options: ReadOptions
     line: int  # the next to be parsed
-    bad_lines: list[int] = field(default_factory=list)  # the first few
-    bad_rows: int = 0
     joined_line: int | None = None  # of the first record that may be several, joined by stray quotes
 
     def parse(self, text: str) -> tuple[pl.DataFrame, str]:
@@ -40,8 +41,9 @@ class Records:
         end = self._even_end(data)
         if end and (frame := self._regular(data[:end])) is not None:
             lines = int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == NEWLINE))
-            broken = (cell for column in frame for cell in column.filter(column.str.contains("\n", literal=True)))
-            if lines == frame.height or not any(map(self._may_join_rows, broken)):
+            starts = self._starts(frame) if lines > frame.height else np.arange(frame.height)
+            if starts is not None:
+                frame = frame.hstack([pl.Series(LINE, self.line + starts)])
                 self.line += lines
                 return frame, data[end:].decode()
         return self.carefully(text)
@@ -55,9 +57,10 @@ class Records:
     def carefully(self, text: str) -> tuple[pl.DataFrame, str]:
         # One more line shows whether the last record is closed: if not, it is swallowed.
         reader, total = self.dialect.reader(text, after=["\n"]), text.count("\n")
-        width, least = self.layout.width, max(self.layout.columns.values()) + 1
+        width, least = self.layout.width, self.layout.least_width
         lines: list[str] = []
-        rows, done = [], 0
+        rows: list[list[str]] = []
+        starts, faults, done = [], {}, 0
         for cells in reader:
             if reader.line_num > total:
                 break
@@ -73,20 +76,32 @@ class Records:
                         f"{self.line + done - 1:,}; remove it, give --quote none, or if that is one cell, name the "
                         "quote with --quote"
                     )
-            if stray := [at + 1 for at in self.layout.blanks if at < len(cells) and cells[at].strip()]:
-                self._bad_row(self.line + first, f"a value in field {stray[0]:,}, which has no name in a header")
-            elif len(cells) == width:
-                rows.append(cells)
-            elif width > 1 and len(cells) <= 1 and not "".join(cells).strip(" \t\x1a"):
+            if width > 1 and len(cells) <= 1 and not "".join(cells).strip(" \t\x1a"):
                 continue
-            elif (least <= len(cells) or width == 1 or not any(cells)) and not "".join(cells[width:]).strip():
-                rows.append((cells + [""] * width)[:width])
-            else:
-                self._bad_row(self.line + first, f"{counted(len(cells), 'field')} where the table has {width:,}")
+            if stray := [at + 1 for at in self.layout.margins if at < len(cells) and cells[at].strip()]:
+                faults[len(rows)] = f"has a value in field {stray[0]:,}, which has no name in a header"
+            elif len(cells) != width and (
+                (len(cells) < least and width > 1 and any(cells)) or "".join(cells[width:]).strip()
+            ):
+                faults[len(rows)] = f"has {counted(len(cells), 'field')} where the table has {width:,}"
+            rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])
+            starts.append(self.line + first)
         self.line += done
         columns = list(zip(*rows, strict=True)) or [()] * width
-        cells = {name: [cell or None for cell in columns[at]] for name, at in self.layout.columns.items()}
-        return pl.DataFrame(cells, dict.fromkeys(cells, pl.String)), text.split("\n", done)[-1] if done < total else ""
+        texts = {name: [cell or None for cell in columns[at]] for name, at in self.layout.columns.items()}
+        texts |= {FAULT: [faults.get(row) for row in range(len(rows))]} if faults else {}
+        frame = pl.DataFrame(texts, dict.fromkeys(texts, pl.String)).hstack([pl.Series(LINE, starts, pl.Int64)])
+        return frame, text.split("\n", done)[-1] if done < total else ""
+
+    def _starts(self, frame: pl.DataFrame) -> NDArray[np.int64] | None:
+        """Count the lines before each row, where cells hold line breaks. Return None if one may join two rows."""
+        lines = np.ones(frame.height, np.int64)
+        for column in (column.alias("") for column in frame):
+            breaks = column.str.count_matches("\n", literal=True).fill_null(0)
+            if any(map(self._may_join_rows, column.filter(breaks > 0))):
+                return None
+            lines += breaks.to_numpy()
+        return np.cumsum(lines) - lines
 
     def _check_quotes(self, record: str, line: int) -> None:
         """A quote left open seems to be closed by the next one, lines later, which has text right after it."""
@@ -103,17 +118,14 @@ class Records:
         return is_whole and "\n" in cell and self.options.quote is None
 
     def _holds_rows(self, cell: str) -> bool:
+        """Say whether a cell's inner lines are rows, or its quotes were whole fields, as ditto marks are."""
         separator, gaps = self.dialect.separator, self.layout.width - 1
+        if {cell[0], cell[-1]} <= {separator, "\n"}:
+            return True
         inner = [line.removesuffix(separator) if gaps == 1 else line for line in cell.split("\n")[1:-1] if line.strip()]
         # Prose has a space after every comma.
         rows = sum(line.count(separator) == gaps > line.count(f"{separator} ") for line in inner)
-        return rows > 0.7 * len(inner)
-
-    def _bad_row(self, line: int, fault: str) -> None:
-        if not self.options.skip_bad_rows:
-            raise TableBayesError(f"line {line:,} of {self.label} has {fault}; correct it, or give --skip-bad-rows")
-        self.bad_rows += 1
-        self.bad_lines = [*self.bad_lines, line][:5]
+        return rows > ROW_SHARE * len(inner)
 
     def _even_end(self, data: bytes) -> int:
         """The end of the last line that is outside quotes, if there is one near the end."""
@@ -121,7 +133,7 @@ class Records:
         if not quote or quote not in data:
             return end
         quotes = int(np.count_nonzero(np.frombuffer(data, np.uint8) == quote[0]))
-        for _ in range(100):
+        for _ in range(NEAR_LINES):
             if quotes % 2 == 0:
                 return end
             start = data.rfind(b"\n", 0, end - 1) + 1
@@ -131,7 +143,7 @@ class Records:
     def _regular(self, data: bytes) -> pl.DataFrame | None:
         separator, quote = self.dialect
         width = self.layout.width
-        if separator == " " or not separator.isascii():
+        if separator in ALIGNED or not separator.isascii():
             return None
         if width > 1 and data.endswith(b"\n\n"):
             data = data.rstrip(b"\n") + b"\n"
@@ -151,7 +163,7 @@ class Records:
             )
         except pl.exceptions.PolarsError:
             return None
-        if frame.width != width or any(frame[names[at]].null_count() < frame.height for at in self.layout.blanks):
+        if frame.width != width or any(frame[names[at]].null_count() < frame.height for at in self.layout.margins):
             return None
         if frame[names[-1]].null_count():  # only then can a row be short
             is_separator = codes == ord(separator)

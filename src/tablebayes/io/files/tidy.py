@@ -1,80 +1,179 @@
-"""Rows of a file or a sheet that are no records: units, empty rows, the header again, and a closing total."""
+"""Taking out the rows of a file that are no records, and saying which lines they were.
+
+A row that holds a value goes only on proof: it repeats the header, sums the columns, or is a remark below the table.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tablebayes.base.errors import counted
+from tablebayes.base.arrays import Floats
+from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.io.files.layout import Layout
 from tablebayes.io.numbers import number_readings
 from tablebayes.io.pool import trimmed
 from tablebayes.io.table import Block
 
-TOTAL = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|totale|totaal|合计|总计|合計|итого", re.IGNORECASE)
+# A parser adds these columns: the line that a row starts at, and if it found any bad row, what is wrong with each.
+LINE, FAULT = "\0line", "\0fault"
+LINES_NAMED = 5  # in a note
+TAIL_ROWS = 50  # the most that a footer takes
+ROUNDING = 1e-3  # by which a total may differ from the sum of the rounded numbers above it
+TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|totale|totaal|合计|总计|合計|итого)[ :]*", re.IGNORECASE)
+COMMENT = re.compile(r"# |\([0-9]+ rows?\)$")
+REMARK = re.compile(r"[^:]{1,40}(?::\s|:$|\uff1a)|\*")  # as in "Source: ledger"
 
 
-class Tidier:
-    """For one pass, in which it counts what it takes out."""
+class RowLog:
+    """The rows that one pass leaves out."""
 
-    def __init__(self, layout: Layout, label: str) -> None:
-        self.layout, self.label = layout, label
-        self.skipped: Counter[str] = Counter()
+    def __init__(self, label: str, skips_bad_rows: bool, keeps_places: bool, unit: str = "line") -> None:
+        self.label, self.skips_bad_rows, self.keeps_places, self.unit = label, skips_bad_rows, keeps_places, unit
+        self._rows: Counter[str] = Counter()
+        self._lines: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, what: str, lines: Sequence[int]) -> None:
+        self._rows[what] += len(lines)
+        self._lines[what] = [*self._lines[what], *lines[:LINES_NAMED]][:LINES_NAMED]
+
+    def add_bad(self, line: int, fault: str) -> None:
+        """Count a bad row, or refuse it. `fault` goes on from the words "line 7 of the file"."""
+        if not self.skips_bad_rows:
+            raise TableBayesError(f"{self.unit} {line:,} of {self.label} {fault}; correct it, or give --skip-bad-rows")
+        self.add("bad row", [line])
 
     @property
     def notes(self) -> list[str]:
-        return [f"Skipped {counted(rows, what)} in {self.label}." for what, rows in self.skipped.items() if rows]
-
-    def tidied(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        held = None  # until it is known whether it is the last
-        has_units = self.layout.has_units
-        for frame, share in blocks:
-            if has_units and frame.height:
-                frame, has_units = self._counted(frame, frame[1:], "row of units"), False
-            frame = self._without_headers(self._without_empty_rows(frame))
-            if frame.height:
-                yield from [held] if held else []
-                held = Block(frame, share)
-        if held:
-            yield Block(self._without_total(held.frame), held.share)
-
-    def _without_empty_rows(self, frame: pl.DataFrame) -> pl.DataFrame:
-        if self.layout.keeps_empty_rows or not all(column.null_count() for column in frame):
-            return frame
-        return self._counted(frame, frame.filter(pl.any_horizontal(pl.all().is_not_null())), "empty row")
-
-    def _without_headers(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Files that were joined end to end have theirs in the middle."""
-        header = self.layout.header
-        names = {name: header.at(at) for name, at in self.layout.columns.items() if header and header.at(at)}
-        if len(names) < 2 or not (frame[last := list(names)[-1]] == names[last]).any():
-            return frame
-        cells = (frame[name].str.strip_chars(" \t\ufeff").eq_missing(cell) for name, cell in names.items())
-        return self._counted(frame, frame.filter(~pl.all_horizontal(cells)), "repeated header")
-
-    def _without_total(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """It has a word like Total that no other row has there, and then numbers, with a gap or a true sum."""
-        cells = {name: cell for name, cell in frame.row(-1, named=True).items() if cell and cell.strip()}
-        if frame.height < 3 or len(cells) < 2:
-            return frame
-        (name, word), *sums = cells.items()
-        is_total = TOTAL.fullmatch(word.strip(" :")) and all(re.search("[0-9]", cell) for _, cell in sums)
-        if not is_total or (frame[name] == word).sum() > 1:
-            return frame
-        if len(cells) == frame.width and not any(_ends_in_sum(frame[other]) for other, _ in sums):
-            return frame
-        return self._counted(frame, frame[:-1], "row of totals")
-
-    def _counted(self, before: pl.DataFrame, after: pl.DataFrame, what: str) -> pl.DataFrame:
-        self.skipped[what] += before.height - after.height
-        return after
+        notes = []
+        for what, rows in (+self._rows).items():
+            lines = ", ".join(map(str, self._lines[what])) + (" and more" if rows > LINES_NAMED else "")
+            done = "Gave no prediction for" if what == "bad row" and self.keeps_places else "Skipped"
+            notes.append(f"{done} {counted(rows, what)} of {self.label}, at {self.unit}{'s' * (rows > 1)} {lines}.")
+        return notes
 
 
-def _ends_in_sum(column: pl.Series) -> bool:
-    """A long column may be only the last block of the rows that were summed."""
-    *numbers, last = number_readings(trimmed(column), None, points_are_plain=True).values()
-    total = np.nansum(numbers)
-    is_sum = np.isclose(last, total, 1e-3) or (len(numbers) > 50 and last > total)
-    return bool(is_sum and total > np.nanmax(numbers, initial=0))
+def tidied(read: Callable[[], Iterable[Block]], layout: Layout, log: RowLog) -> Iterator[Block]:
+    """Yield the records among the rows that `read` gives. It is called again only to check a row of totals."""
+    log.add("leading row", layout.lines_above)
+    held = None  # a block whose last rows may be a footer, until it is known whether it is the last
+    for frame, share, _ in read():
+        if layout.lines_below and frame.height and frame[LINE][0] <= layout.lines_below[-1]:
+            frame = _without(frame, frame[LINE].is_in(layout.lines_below), "extra header row", log)
+        frame = _without_headers(frame, layout, log)
+        if held and frame.height > TAIL_ROWS:
+            yield _records(held, layout, log)
+        elif held:
+            frame = pl.concat([held.frame, frame], how="diagonal")
+        held = Block(frame, share)
+        if frame.height and not _may_end_in_footer(frame, layout):
+            yield _records(held, layout, log)
+            held = None
+    if held:
+        frame = _without_total(_without_remarks(held.frame, layout, log), read, layout, log)
+        yield _records(Block(frame, held.share), layout, log)
+
+
+def _without(frame: pl.DataFrame, is_left_out: pl.Series, what: str, log: RowLog) -> pl.DataFrame:
+    log.add(what, frame[LINE].filter(is_left_out).to_list())
+    return frame.filter(~is_left_out)
+
+
+def _cells(frame: pl.DataFrame, name: str) -> pl.Series:
+    return frame[name].alias("")  # Polars takes a name such as ^x$ for a pattern
+
+
+def _filled(row: dict[str, Any], layout: Layout) -> dict[str, str]:
+    return {name: text for name in layout.columns if (text := (row[name] or "").strip())}
+
+
+def _records(block: Block, layout: Layout, log: RowLog) -> Block:
+    """Take out empty rows and bad rows, and the parser's own columns."""
+    frame, bad_rows = block.frame, []
+    if not layout.keeps_empty_rows and all(frame[name].null_count() for name in layout.columns):
+        is_empty = frame.select(pl.all_horizontal(pl.exclude(LINE).is_null())).to_series()
+        frame = _without(frame, is_empty, "empty row", log)
+    if FAULT in frame:
+        is_bad = frame[FAULT].is_not_null()
+        for line, fault in frame.filter(is_bad).select(LINE, FAULT).rows():
+            log.add_bad(line, fault)
+        if log.keeps_places:
+            frame, bad_rows = frame.select(pl.when(~is_bad).then(pl.all()).name.keep()), is_bad.arg_true().to_list()
+        else:
+            frame = frame.filter(~is_bad)
+    return Block(frame.drop(LINE, FAULT, strict=False), block.share, bad_rows)
+
+
+def _without_headers(frame: pl.DataFrame, layout: Layout, log: RowLog) -> pl.DataFrame:
+    """Files that were joined end to end have theirs in the middle."""
+    header = layout.header
+    names = {name: header.at(at) for name, at in layout.columns.items() if header and header.at(at)}
+    if len(names) < 2 or not (frame[last := list(names)[-1]] == names[last]).any():
+        return frame
+    alike = (_cells(frame, name).str.strip_chars(" \t\ufeff").eq_missing(cell) for name, cell in names.items())
+    return _without(frame, pl.select(pl.all_horizontal(alike)).to_series(), "repeated header", log)
+
+
+def _may_end_in_footer(frame: pl.DataFrame, layout: Layout) -> bool:
+    row = frame.row(-1, named=True)
+    first, *others = _filled(row, layout).values() or [""]
+    return len(layout.columns) > 1 and bool(
+        not others or row.get(FAULT) or TOTAL.fullmatch(first) or COMMENT.match(first)
+    )
+
+
+def _without_remarks(frame: pl.DataFrame, layout: Layout, log: RowLog) -> pl.DataFrame:
+    """Take out a footer: comments, or lines of prose in the first column that stand apart from the table."""
+    rows = frame.tail(TAIL_ROWS).to_dicts()
+    name = next(iter(layout.columns))
+    texts = [(row[name] or "").strip() for row in rows]
+    is_comment = [bool(COMMENT.match(text)) for text in texts]
+    end = len(rows)  # of the rows that are surely records
+    while end and (is_comment[end - 1] or rows[end - 1].get(FAULT) or _filled(rows[end - 1], layout).keys() <= {name}):
+        end -= 1
+    if not end or any(is_comment[:end]):  # then the records themselves look like this
+        return frame
+    has_spaces = any(" " in text for text in texts[:end])
+    start = len(rows)
+    for at in reversed(range(end, len(rows))):
+        if texts[at] and not (is_comment[at] or REMARK.match(texts[at]) or (" " in texts[at] and not has_spaces)):
+            break
+        is_apart = at > 0 and (rows[at][LINE] > rows[at - 1][LINE] + 1 or not _filled(rows[at - 1], layout))
+        if texts[at] and (is_comment[at] or is_apart):
+            start = at
+    while start < len(rows) and start and not _filled(rows[start - 1], layout):
+        start -= 1
+    log.add("footer row", [row[LINE] for row in rows[start:]])
+    return frame.head(frame.height - len(rows) + start)
+
+
+def _without_total(
+    frame: pl.DataFrame, read: Callable[[], Iterable[Block]], layout: Layout, log: RowLog
+) -> pl.DataFrame:
+    """Take out a last row that has a word like Total, and then numbers of which at least half sum their columns."""
+    row = next((row for row in reversed(frame.tail(TAIL_ROWS).to_dicts()) if _filled(row, layout)), None)
+    if row is None or len(cells := _filled(row, layout)) < 2:
+        return frame
+    word, *names = cells
+    if not TOTAL.fullmatch(cells[word]) or not all(re.search("[0-9]", cells[name]) for name in names):
+        return frame
+    sums = largest = np.zeros((len(names), 2))  # by column, and by decimal mark
+    for block in read():
+        above = block.frame.filter(block.frame[LINE] < row[LINE])
+        numbers = np.array([_numbers(_cells(above, name)) for name in names])
+        sums = sums + np.nansum(numbers, axis=2)
+        largest = np.maximum(largest, np.nanmax(np.abs(numbers), axis=2, initial=0))
+    totals = _numbers(pl.Series([cells[name] for name in names])).T
+    is_sum = np.isclose(totals, sums, ROUNDING) & (np.abs(sums) != largest)  # one value alone proves nothing
+    if not is_sum.any() or 2 * is_sum.any(axis=1).sum() < largest.any(axis=1).sum():
+        return frame
+    return _without(frame, frame[LINE] == row[LINE], "row of totals", log)
+
+
+def _numbers(texts: pl.Series) -> Floats:
+    """Read texts with each of the two decimal marks."""
+    readings = number_readings(trimmed(texts), None, points_are_plain=False)
+    return np.array([readings.values(), readings.values(prefer_second=True)])

@@ -2,23 +2,38 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tablebayes.base.errors import TableBayesError, not_found
-from tablebayes.base.folding import find_name, fold
+from tablebayes.base.folding import find_name
 from tablebayes.base.kinds import text_of
 from tablebayes.io.files.input import Input
-from tablebayes.io.files.layout import HEAD_ROWS, HeadRow, Layout, find_layout, matches
-from tablebayes.io.files.tidy import Tidier
+from tablebayes.io.files.layout import HEAD_ROWS, HeadRow, Layout, find_layout
+from tablebayes.io.files.tidy import LINE, RowLog, tidied
+from tablebayes.io.files.xlsx import Merged, scan_sheet
 from tablebayes.io.numbers import with_commas
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.schema import TextStyle
-from tablebayes.io.table import Block, Table, block_rows
+from tablebayes.io.table import Block, Expected, Table, block_rows
 
+MOMENT = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:.]+$"  # how fastexcel writes any date or time
 MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
+DAY_ZERO, LEAP_DAY = datetime(1899, 12, 31), datetime(1900, 3, 1)  # spreadsheets count a 29 February 1900
+ROUNDED_LENGTH = 16  # characters, past which a number's text may have lost digits
+
+
+class Candidate(NamedTuple):
+    """A sheet that may hold the table."""
+
+    name: str
+    rank: tuple[int, ...]  # by its expected names, whether it is a table, whether it is visible, and its size
+    layout: Layout | TableBayesError  # an error matters only if this sheet is the one
+    texts: pl.DataFrame = pl.DataFrame()
+    merged: Sequence[Merged] = ()  # with columns as positions in `texts`
 
 
 class Worksheet(Table):
@@ -26,31 +41,35 @@ class Worksheet(Table):
 
     style = TextStyle(is_untyped=True)
 
-    def __init__(self, file: Input, options: ReadOptions, expected: Sequence[str]) -> None:
+    def __init__(self, file: Input, options: ReadOptions, expected: Expected) -> None:
         import fastexcel
 
         with _explained(file):
-            book = fastexcel.read_excel(file.path.read_bytes())
+            book = fastexcel.read_excel(data := file.content())
             sheets = book.sheet_names if options.sheet is None else [_named(options.sheet, book.sheet_names)]
-            name, texts, layout = _choose(book, sheets, file, options, expected)
-            numbers = _cells(book, name, "float")
+            name, _, layout, texts, merged = _choose(book, data, sheets, file.label, options, expected)
+            if isinstance(layout, TableBayesError):
+                raise layout
+            numbers = _load(book, name, "float").to_polars()
             # Text that looks like a number is read as a float too, but not as a boolean.
-            typed = _cells(book, name, "boolean") if options.decimal == "," else None
+            typed = _load(book, name, "boolean").to_polars() if options.decimal == "," else None
         self.label = f'sheet "{name}" of {file.label}'
         # A column without a name may have its first cell far down.
         late = {f"column_{at + 1}": at for at in layout.blanks if texts[:, at].null_count() < texts.height / 2}
         layout = layout._replace(columns=layout.columns | late)
-        start = layout.start - (layout.header is None)
+        above = layout.start - (layout.header is None)
 
         def column(at: int) -> pl.Series:
-            cells = _exact(texts[start:, at], numbers[start:, at])
-            return cells if typed is None else cells.zip_with(typed[start:, at].is_null(), with_commas(cells))
+            cells = _with_times(_exact(texts[above:, at], numbers[above:, at]))
+            cells = cells if typed is None else cells.zip_with(typed[above:, at].is_null(), with_commas(cells))
+            return _filled_down(cells, [cell for cell in merged if cell.column == at], above)
 
-        tidy = Tidier(layout, self.label)
-        frame = pl.DataFrame({own: column(at) for own, at in layout.columns.items()})
-        self.frame = pl.concat([frame.clear(), *(block.frame for block in tidy.tidied([Block(frame)]))])
-        self.dtypes, self.has_names = dict(self.frame.schema), layout.header is not None
-        self.notes = [f"Read {self.label}; --sheet overrides this."] * (len(sheets) > 1) + layout.notes + tidy.notes
+        columns = {own: column(at) for own, at in layout.columns.items()}
+        rows = Block(pl.DataFrame(columns | {LINE: pl.Series(np.arange(above, texts.height) + 1)}))
+        log = RowLog(self.label, options.skip_bad_rows, expected.keeps_places, "row")
+        self.frame = pl.concat(block.frame for block in tidied(lambda: [rows], layout, log))
+        self.dtypes, self.has_names, self.skipped = dict(self.frame.schema), layout.header is not None, log.notes
+        self.guesses = [f"Read {self.label}; --sheet overrides this."] * (len(sheets) > 1) + layout.notes
 
     def blocks(self, names: Sequence[str]) -> Iterator[Block]:
         height = block_rows(self.frame.width)
@@ -66,63 +85,86 @@ def _explained(file: Input) -> Iterator[None]:
         raise
     except BaseException as error:  # a Rust panic is no Exception
         raise TableBayesError(
-            f"cannot open {file.label} as a workbook: it is damaged, has a password, or is an archive; "
-            "save it again from the spreadsheet, or unpack it"
+            f"cannot open {file.label} as a workbook: it is damaged or has a password; "
+            "save it again from the spreadsheet"
         ) from error
 
 
 def _named(sheet: str | int, names: list[str]) -> str:
     by_number = {str(number): name for number, name in enumerate(names, 1)}
-    found = find_name(str(sheet), names) or by_number.get(str(sheet))
-    if found is None:
+    if not (found := (isinstance(sheet, str) and find_name(sheet, names)) or by_number.get(str(sheet))):
         raise not_found("sheet", sheet, names)
-    return str(found)
+    return found
 
 
-def _cells(book: Any, name: str, dtype: str) -> pl.DataFrame:
-    """With the empty rows at the top, so that a row's position tells its number."""
-    frame: pl.DataFrame = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
-    return frame
+def _load(book: Any, name: str, dtype: str) -> Any:
+    """Load a sheet with the empty rows at its top, so that a row's position tells its number."""
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
 
 def _choose(
-    book: Any, sheets: Sequence[str], file: Input, options: ReadOptions, expected: Sequence[str]
-) -> tuple[str, pl.DataFrame, Layout]:
-    """The first sheet whose header has the expected names. Failing that, the nearest, and then the largest."""
-    found: list[tuple[tuple[int, ...], str, pl.DataFrame, Layout | TableBayesError]] = []
+    book: Any, data: bytes, sheets: Sequence[str], label: str, options: ReadOptions, expected: Expected
+) -> Candidate:
+    """Pick the first visible sheet whose header has the expected names, or else the best by its rank."""
+    best = None
     for name in sheets:
-        texts = _cells(book, name, "string")
-        head = texts.head(HEAD_ROWS + (options.header or 0)).iter_rows()
-        rows = [HeadRow(line, [(cell or "").strip() for cell in cells]) for line, cells in enumerate(head, 1)]
-        layout: Layout | TableBayesError
-        try:
-            layout = find_layout(rows, expected, options.header, f'sheet "{name}" of {file.label}')
-        except TableBayesError as error:
-            # It matters only if this sheet is the one.
-            layout, named, is_table = error, max((matches(row.cells, expected) for row in rows), default=0), False
-        else:
-            named = matches(list(layout.columns), expected)
-            # A sheet that describes the columns has their names too, but down its side.
-            above = [row for row in rows[: layout.start - 1] if row.filled >= len(layout.columns)]
-            is_table = texts.height > layout.start and not above and (len(layout.columns) > 1 or len(sheets) == 1)
-            if is_table and named == len(set(map(fold, expected))):
-                return name, texts, layout
-        found.append(((named, is_table, texts.height * texts.width), name, texts, layout))
-        found = [max(found, key=lambda candidate: candidate[0])]
-    if not found:
-        raise TableBayesError(f"{file.label} has no sheets; give a workbook with data")
-    _, name, texts, layout = found[0]
-    if isinstance(layout, TableBayesError):
-        raise layout
-    return name, texts, layout
+        candidate = _candidate(book, data, name, f'sheet "{name}" of {label}', options, expected)
+        if candidate.rank[:3] == (len(expected.folded), True, True):
+            return candidate
+        best = candidate if best is None or candidate.rank > best.rank else best
+    if best is None:
+        raise TableBayesError(f"{label} has no sheets; give a workbook with data")
+    return best
+
+
+def _candidate(book: Any, data: bytes, name: str, label: str, options: ReadOptions, expected: Expected) -> Candidate:
+    try:
+        merged = scan_sheet(data, name, label)
+    except TableBayesError as error:  # it may well be the one, so only a sheet that plainly is comes before it
+        return Candidate(name, (len(expected.folded), True, False, 1), error)
+    sheet = _load(book, name, "string")
+    texts, is_visible = sheet.to_polars(), sheet.visible == "visible"
+    head = texts.head(HEAD_ROWS + (options.header or 0)).iter_rows()
+    rows = [HeadRow(line, [(cell or "").strip() for cell in cells]) for line, cells in enumerate(head, 1)]
+    try:
+        layout = find_layout(rows, expected, options.header, label)
+    except TableBayesError as error:
+        named = max((expected.count_in(row.cells) for row in rows), default=0)
+        return Candidate(name, (named, False, is_visible, texts.height * texts.width), error)
+    # A sheet that describes the columns has their names too, but down its side.
+    above = [row for row in rows[: layout.start - 1] if row.filled >= len(layout.columns)]
+    is_table = texts.height > layout.start and not above and (len(layout.columns) > 1 or len(book.sheet_names) == 1)
+    left = sheet.selected_columns[0].absolute_index
+    rank = expected.count_in(layout.columns), is_table, is_visible, texts.height * texts.width
+    return Candidate(name, rank, layout, texts, [cell._replace(column=cell.column - left) for cell in merged])
 
 
 def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
-    """As text, fastexcel rounds a number to 9 decimals, and gives each date a time."""
+    """As text, fastexcel rounds a number to 9 decimals."""
     floats = numbers.to_numpy()
-    is_rounded = (texts.cast(pl.Float64, strict=False) != numbers) | (texts.str.len_bytes() > 16)
+    is_rounded = (texts.cast(pl.Float64, strict=False) != numbers) | (texts.str.len_bytes() > ROUNDED_LENGTH)
     rows = np.flatnonzero(is_rounded.fill_null(False).to_numpy() & np.isfinite(floats) & (floats != np.floor(floats)))
     rows = rows[texts.gather(rows).cast(pl.Float64, strict=False).is_not_null().to_numpy()]
-    if len(rows):
-        texts = texts.clone().scatter(rows, [text_of(number) for number in floats[rows].tolist()])
-    return texts.str.replace(MIDNIGHT, "$1")
+    return texts.clone().scatter(rows, [text_of(number) for number in floats[rows].tolist()]) if len(rows) else texts
+
+
+def _with_times(texts: pl.Series) -> pl.Series:
+    """fastexcel gives each date a time, and each time or duration a date in the first year of the calendar."""
+    rows = texts.str.contains(MOMENT).fill_null(False).arg_true()
+    if not len(rows) or not texts.gather(rows).str.contains("^(?:1899|1900)").all():
+        return texts.str.replace(MIDNIGHT, "$1")
+
+    def written(moment: datetime) -> str:
+        minutes, seconds = divmod(round((moment + timedelta(moment >= LEAP_DAY) - DAY_ZERO).total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+
+    return texts.clone().scatter(rows, [written(datetime.fromisoformat(text)) for text in texts.gather(rows)])
+
+
+def _filled_down(cells: pl.Series, merged: Sequence[Merged], above: int) -> pl.Series:
+    """Give each row of a merged cell its value. `above` rows of the sheet come before `cells`."""
+    origins = np.arange(len(cells))
+    for _, first_row, last_row in merged:
+        if first_row > above:
+            origins[first_row - above : last_row - above] = first_row - above - 1
+    return cells.gather(origins) if merged else cells

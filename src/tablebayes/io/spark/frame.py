@@ -18,7 +18,6 @@ DTYPES: dict[str, pl.DataType] = {
     "long": pl.Int64(),
     "float": pl.Float32(),
     "double": pl.Float64(),
-    "decimal": pl.Decimal(),
     "boolean": pl.Boolean(),
     "string": pl.String(),
     "char": pl.String(),
@@ -49,7 +48,7 @@ class SparkFrame:
         self.aliases = [f"c{position}" for position in range(len(fields))]
         self.whole = frame.toDF(*self.aliases)
         self._aliases = dict(zip(self.names, self.aliases, strict=True))
-        self._dtypes = {field.name: DTYPES.get(field.dataType.typeName(), pl.Binary()) for field in fields}
+        self._dtypes = {field.name: _dtype(field.dataType) for field in fields}
         self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
 
     def dtype(self, name: str) -> pl.DataType:
@@ -85,3 +84,8 @@ class SparkFrame:
             yield
         finally:
             context.setLocalProperty(BYTE_LIMIT, before)
+
+
+def _dtype(type_: Any) -> pl.DataType:
+    name = type_.typeName()
+    return pl.Decimal(type_.precision, type_.scale) if name == "decimal" else DTYPES.get(name, pl.Binary())

@@ -27,11 +27,12 @@ class Profiles:
 
 def profile_frame(frame: SparkFrame, names: Sequence[str], given: Schema) -> dict[str, ColumnProfile]:
     """Of integers only the extremes matter, and a few rows show that a column holds words. Other text is all read."""
-    texts, integers = ([name for name in names if frame.dtype(name) == dtype] for dtype in (pl.String, pl.Int64))
+    texts = [name for name in names if frame.dtype(name) == pl.String]
+    integers = [name for name in names if frame.dtype(name) != pl.String]
     ends = [f"array(min({column}), max({column}))" for column in frame.sql(integers)]
     rows, *extremes = frame.select(["count(*)", *ends]).first()
     pairs = zip(integers, extremes, strict=False)
-    found = {name: profile_column(pl.Series(name, pair, pl.Int64), given).profile for name, pair in pairs}
+    found = {name: profile_column(pl.Series(name, pair, frame.dtype(name)), given).profile for name, pair in pairs}
     if not texts:
         return found
 
