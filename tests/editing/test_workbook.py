@@ -246,7 +246,8 @@ def test_a_rearranged_workbook_is_refused(edited, change, message):
 def test_formulas_that_excel_shares_between_cells(model, tmp_path):
     """Excel may store a column of like formulas once, in its first cell."""
     model.to_excel(tmp_path / "ours.xlsx")
-    first, second = (f"IF(C{row}&gt;0,LN(C{row})+D{row},-10000)</f>".encode() for row in (2, 3))
+    floor = -10_000 * (1 + len(model.state.shown))
+    first, second = (f"IF(C{row}&gt;0,LN(C{row})+D{row},{floor})</f>".encode() for row in (2, 3))
     with zipfile.ZipFile(tmp_path / "ours.xlsx") as ours, zipfile.ZipFile(tmp_path / "excel.xlsx", "w") as excel:
         assert second in ours.read("xl/worksheets/sheet3.xml")
         for name in ours.namelist():

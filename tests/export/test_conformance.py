@@ -24,6 +24,8 @@ from tablebayes.base.kinds import Kind
 from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.inputs import Input
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*unseen values")  # the random rows have many
+
 ENGINES = engines(
     *("duckdb", "sqlite", "postgres", "mariadb", "spark"),
     *("duckdb-lookup", "sqlite-lookup", "postgres-lookup"),
@@ -65,6 +67,12 @@ def zero_against_strong_evidence():
     return model_of([*strong, feature_of(letters("veto", 2), [[0, 5], [5, 5]], smoothing=0)])
 
 
+def ruled_out():
+    """A has a prior of 0, and each of four features rules out B in one group."""
+    features = [feature_of(letters(f"c{at}", 2), [[5, 0], [5, 5]], smoothing=0) for at in range(4)]
+    return model_of(features, priors=[0, 1.0])
+
+
 def large_sets():
     rng = np.random.default_rng(0)
     texts = Categories(
@@ -98,6 +106,7 @@ MODELS = {
     "no features": lambda: model_of([], "ABC", priors=[0.2, 0.5, 0.3]),
     "only weights of 0": lambda: model_of([feature_of(letters("c", 2), [[9, 1], [1, 9]], weight=0)]),
     "a prior of 0": lambda: model_of(random_model(15, 5, smoothing=0).features, "ABC", priors=[0, 0.4, 0.6]),
+    "a prior of 0 beside many zeros": ruled_out,
     "ties": ties,
     "near ties": near_ties,
     "a zero against strong evidence": zero_against_strong_evidence,
@@ -141,6 +150,21 @@ def test_one_row_agrees_with_a_batch(name):
     model = Model(state)
     by_row = [list(model.predict_row(row).values()) for row in rows.head(60).to_dicts()]
     np.testing.assert_allclose(by_row, model.predict_proba(rows.head(60)), rtol=0, atol=1e-9)
+
+
+def test_a_class_with_a_prior_of_0_never_wins():
+    state, rows = case("a prior of 0 beside many zeros")
+    assert not Model(state).predict_proba(rows)[:, 0].any()
+
+
+def test_a_column_of_weight_0_may_be_left_out(check):
+    counts = [[9, 1], [2, 8]]
+    size = Intervals(Input.of("size", Kind.NUMBER), (0.0,))
+    idle = [feature_of(side, counts, weight=0) for side in (letters("idle", 2), size)]
+    model = model_of([*idle, feature_of(letters("c", 2), counts)])
+    rows = random_rows(model, 0, 20)
+    check(model, rows)
+    check(model, rows.drop("idle", "size"))
 
 
 def test_float32_and_integer_columns(check):

@@ -3,6 +3,7 @@
 import math
 import sqlite3
 from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 import pytest
 from support.agreement import assert_agrees, engines
 from support.databases import fresh_name
-from support.random_models import feature_of, model_of, random_model, random_rows
+from support.random_models import feature_of, model_of, random_model, random_rows, with_fallbacks
 
 from tablebayes import TableBayesError, fit
 from tablebayes.base.kinds import Kind
@@ -18,6 +19,8 @@ from tablebayes.export.sql import to_sql, to_sql_tables
 from tablebayes.export.sql.dialects import SQLite
 from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.inputs import Input
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*unseen values")  # the random rows have many
 
 WITH_LOOKUP = ("duckdb", "sqlite", "postgres")
 DIALECTS = (*WITH_LOOKUP, "mariadb", "spark")
@@ -190,6 +193,8 @@ def test_reloading_the_tables_refreshes_a_view_to_new_cuts_categories_and_pairs(
         for cuts in ((0.0,), (1.0, 2.0))
     ]
     old, new = (model_of([*model.features, *more], "ABC") for model, more in zip(models, cut_at, strict=True))
+    old = replace(old, features=tuple(replace(feature, weight=0.5) for feature in old.features))
+    new = with_fallbacks(new)
     rows, name, view = random_rows(new, 0), fresh_name(), fresh_name()
     engine.run(to_sql_tables(old, name, engine.dialect))
     engine.run(to_sql(old, engine.load(rows), engine.dialect, view=view, lookup=name))

@@ -44,6 +44,10 @@ class Database:
         self.insert(table, rows)
         return table
 
+    def load_csv(self, path):
+        """Load a file with the types that the engine gives it. One that guesses none keeps all as text."""
+        return self.load(pl.read_csv(path, infer_schema=False))
+
     def insert(self, table, rows):
         marks = ", ".join([self.mark] * rows.width)
         self.connection.cursor().executemany(f"INSERT INTO {table} VALUES ({marks})", rows.rows())
@@ -69,6 +73,10 @@ class Database:
 
 
 class DuckDB(Database):
+    def load_csv(self, path):
+        self.run(f"CREATE TABLE {(table := fresh_name())} AS SELECT * FROM read_csv('{path}')")
+        return table
+
     def insert(self, table, rows):
         self.connection.from_arrow(rows.to_arrow()).create_view("arrow_rows")
         self.run(f"INSERT INTO {table} SELECT * FROM arrow_rows")
@@ -78,6 +86,10 @@ class DuckDB(Database):
 
 
 class SQLite(Database):
+    def load_csv(self, path):
+        """As the shell's .import, for which an empty cell is an empty text."""
+        return self.load(pl.read_csv(path, infer_schema=False).fill_null(""))
+
     def insert(self, table, rows):
         super().insert(table, rows.cast({pl.Date: pl.String, pl.Datetime: pl.String}))
 
@@ -109,6 +121,13 @@ class Spark(Database):
     def __init__(self, session, folder):
         super().__init__(session, "spark")
         self.folder = folder
+
+    def load_csv(self, path):
+        options = f"path '{path}', header true, inferSchema true, preferDate true, escape '\"'"
+        self.run("SET spark.sql.timestampType = TIMESTAMP_NTZ")  # or it takes times to be in the session's zone
+        self.run(f"CREATE TABLE {(table := fresh_name())} USING csv OPTIONS ({options})")
+        self.run("RESET spark.sql.timestampType")
+        return table
 
     def load(self, rows, table=None):
         table, path = table or fresh_name(), f"{self.folder}/{fresh_name()}.parquet"

@@ -37,7 +37,7 @@ class Onnx(Runtime):
         installed("onnx").checker.check_model(self.path, full_check=True)
         session = installed("onnxruntime").InferenceSession(self.path)
         feed = {}
-        for name in model.columns:
+        for name in (column for column in model.columns if column in rows.columns):
             column = as_documented(rows[name])
             feed[name] = (column.fill_null("") if column.dtype == pl.String else column.cast(pl.Float64)).to_numpy()
         predictions, probabilities = session.run(["prediction", "probabilities"], feed)

@@ -153,8 +153,8 @@ class Model:
         for none. `target` defaults to the model's own; data without it is checked for drift only.
         """
         decide = decision(self.state.classes, threshold, costs)
-        rows = open_to_evaluate(self.state, data, target, sample_weight)
-        return Evaluation(**vars(evaluate(self.state, rows, cv, decide, n_jobs)))
+        state, rows = open_to_evaluate(self.state, data, target, sample_weight)
+        return Evaluation(**vars(evaluate(state, rows, cv, decide, n_jobs)))
 
     def report(self, path: PathLike, data: Any = None, target: Any = None, *, sample_weight: Any = None) -> None:
         """Write one HTML page that works offline. With `data`, it also shows `evaluate`'s findings."""
@@ -231,7 +231,7 @@ class Model:
         over_evidence: bool = False,
     ) -> NDArray[Any]:
         result, unused = self._scorer.gather(source, finish, over_evidence, n_jobs)
-        for note in unused.unreadable_notes:
+        for note in unused.warnings:
             warn(note)
         warn_of_skipped(source)
         return with_gaps(result, source) if result.dtype.kind == "f" else result

@@ -35,7 +35,8 @@ def open_to_fit(
 
 
 def open_to_score(model: ModelState, data: Any) -> Source:
-    return matched(model, open_source(data, expected_to_score(model), model.reading)).with_schema(model.columns)
+    source = open_source(data, expected_to_score(model), model.reading)
+    return matched(model, source, model.scored_columns).with_schema(model.scored_columns)
 
 
 def open_to_update(model: ModelState, data: Any, target: Any, sample_weight: Any) -> Labelled:
@@ -43,12 +44,16 @@ def open_to_update(model: ModelState, data: Any, target: Any, sample_weight: Any
     return _open_labelled(model, data, target, sample_weight, is_training=model.method == "classic")
 
 
-def open_to_evaluate(model: ModelState, data: Any, target: Any, sample_weight: Any) -> Labelled | Source:
-    """Data without the target comes back unlabelled."""
+def open_to_evaluate(
+    model: ModelState, data: Any, target: Any, sample_weight: Any
+) -> tuple[ModelState, Labelled | Source]:
+    """Return the model less any features of weight 0 that the data lacks, and the rows, labelled if they can be."""
     source = open_source(data, expected_columns(model, target))
+    if source.has_names:
+        model = model.without_idle({column for column in model.columns if not source.has(column)})
     if target is None and not (model.target and source.has(model.target)):
-        return open_to_score(model, source)
-    return _open_labelled(model, source, target, sample_weight, is_training=False)
+        return model, matched(model, source.remembering(model.reading), model.columns).with_schema(model.columns)
+    return model, _open_labelled(model, source, target, sample_weight, is_training=False)
 
 
 def expected_to_score(model: ModelState) -> Expected:
@@ -72,7 +77,7 @@ def _open_labelled(model: ModelState, data: Any, target: Any, sample_weight: Any
 
 def _labelled_like(model: ModelState, source: Source, target: Any, sample_weight: Any, is_training: bool) -> Labelled:
     sample_weight = source.weight if sample_weight is None else sample_weight
-    source = matched(model, source)
+    source = matched(model, source, model.columns)
     labels, weight = column_named(source, target), column_named(source, sample_weight)
     source = source.remembering({**model.reading, labels or LABELS: model.reading.get(model.target or "", NO_RULES)})
     roles = {weight: Kind.NUMBER, labels: kind_of(model.classes[0])}

@@ -2,6 +2,7 @@
 
 import difflib
 import sys
+import unicodedata
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -44,6 +45,8 @@ def counted(number: float, noun: str, plural: str | None = None) -> str:
 
 def nearest(name: object, known: Iterable[object], likeness: float = 0.6) -> object | None:
     spellings = {str(other).casefold(): other for other in known}
+    if any(unicodedata.east_asian_width(letter) == "W" for letter in str(name)):
+        likeness = min(likeness, 0.5)  # a Chinese name may have only two characters
     near = difflib.get_close_matches(str(name).casefold(), spellings, n=1, cutoff=likeness)
     return spellings[near[0]] if near else None
 

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -35,6 +36,7 @@ def kernel(signature: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
 def _compile(function: Callable[..., Any], signature: str) -> Any:
     import numba  # slow to import, and commands such as `show` never need it
     from numba.core import event
+    from numba.core.caching import FunctionCache
 
     class Announcer(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
@@ -48,7 +50,10 @@ def _compile(function: Callable[..., Any], signature: str) -> Any:
     with event.install_listener("numba:compile", Announcer()):
         try:
             return numba.njit(signature, cache=True, **options)(function)
-        except (RuntimeError, OSError):  # no folder can hold the cache, not even the user's own
+        except Exception:  # a damaged cache fails in many ways; a fault in the function itself is raised again below
+            with suppress(RuntimeError, OSError):  # no folder can hold the cache, not even the user's own
+                FunctionCache(function).flush()
+                return numba.njit(signature, cache=True, **options)(function)
             return numba.njit(signature, **options)(function)
 
 

@@ -24,9 +24,10 @@ from tablebayes.cli.options import (
 )
 from tablebayes.cli.reading import Data, Reading, reads_data
 from tablebayes.io.write import write_table
-from tablebayes.scoring.batch import Scorer, UnusedValues
+from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.decide import decision
 from tablebayes.scoring.predict import Predictor
+from tablebayes.scoring.unused import UnusedValues
 
 
 @reads_data

@@ -15,8 +15,9 @@ from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Value, text_of
 from tablebayes.editing.definitions import FIRST, SECOND, DefinitionColumns, label_matches, side_from_definitions
 from tablebayes.editing.labels import Side, side_from_labels
-from tablebayes.editing.rows import LARGEST_FACTOR, TableRow, common_value
+from tablebayes.editing.rows import TableRow, common_value
 from tablebayes.model.classes import find_class
+from tablebayes.model.conventions import LARGEST_FACTOR
 from tablebayes.model.feature import NO_EVIDENCE_LABEL, Feature
 from tablebayes.model.groups import MISSING_LABEL, Intervals
 from tablebayes.model.inputs import Input

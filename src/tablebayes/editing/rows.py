@@ -15,7 +15,6 @@ T = TypeVar("T")
 
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)-?\d+,\d+")  # 1,000 could mean two things
-LARGEST_FACTOR = 1e6  # of a weight or an adjustment: far above any use, and sums of points stay finite
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,10 @@ from tablebayes.editing.definitions import FIRST, SECOND
 from tablebayes.editing.features import check_sum, feature_from_rows, read_probability
 from tablebayes.editing.labels import parse_values
 from tablebayes.editing.reading import is_text_file, read_rows
-from tablebayes.editing.rows import LARGEST_FACTOR, TableRow
+from tablebayes.editing.rows import TableRow
 from tablebayes.editing.values import infer_kind
 from tablebayes.model.classes import sorted_classes
+from tablebayes.model.conventions import FLOOR, LARGEST_FACTOR
 from tablebayes.model.feature import Feature, columns_of
 from tablebayes.model.inputs import Column
 from tablebayes.model.state import Method, ModelState
@@ -119,4 +120,4 @@ def _check_columns(features: Sequence[Feature], rows: Mapping[str, Sequence[Tabl
 def _is_stale(rows: Sequence[TableRow], points: Floats) -> bool:
     """Return whether the rows state other points than these, beyond rounding."""
     stated = np.array([row.number("points", -math.inf) for row in rows], np.float64)
-    return bool(np.any(np.abs(stated - points) > POINTS_TOLERANCE))
+    return bool(np.any(np.abs(np.maximum(stated, FLOOR) - np.maximum(points, FLOOR)) > POINTS_TOLERANCE))

@@ -16,9 +16,10 @@ from tablebayes.io.labelled import Labelling
 from tablebayes.model.conventions import FLOOR
 from tablebayes.model.feature import Feature
 from tablebayes.model.state import ModelState, WeightSums
-from tablebayes.scoring.batch import Scorer, UnusedValues
+from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.binning import Binner, count_slots
 from tablebayes.scoring.decide import Decision
+from tablebayes.scoring.unused import UnusedValues
 from tablebayes.scoring.values import InputValues
 
 SOME = 5

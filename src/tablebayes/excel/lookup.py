@@ -10,7 +10,7 @@ from tablebayes.base.kinds import Kind
 from tablebayes.editing.definitions import FIRST, SECOND
 from tablebayes.excel.addresses import FeatureRows
 from tablebayes.excel.cells import FEATURES
-from tablebayes.excel.values_sheet import SECOND_DECIMALS, ValueLists
+from tablebayes.excel.values_sheet import SECOND_DECIMALS, ValueLists, other_keys
 from tablebayes.io.convert import TRUTHS
 from tablebayes.model.formula import Arithmetic
 from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords
@@ -88,4 +88,8 @@ def _listed(value: str, rule: Exact | Folded | MissingWords, matcher: Matcher, l
         return f"SUMPRODUCT(EXACT({values},{value})*{numbers})"
     # The key lies within the entry, and the rest is spaces. TRIM would also squeeze the spaces between words.
     same_letters = f'LEN(SUBSTITUTE({keys}," ",""))=LEN(SUBSTITUTE(LOWER({value})," ",""))'
-    return f"SUMPRODUCT(ISNUMBER(FIND({keys},LOWER({value})))*({same_letters})*{numbers})"
+    found = f"SUMPRODUCT(ISNUMBER(FIND({keys},LOWER({value})))*({same_letters})*{numbers})"
+    if isinstance(rule, Folded) and (others := other_keys(matcher.groups, rule)):
+        numbers, keys = (lists.reference(matcher.groups, column, others) for column in ("group number", "matched as"))
+        return f"MAX({found},SUMPRODUCT(EXACT({keys},LOWER(TRIM({value})))*{numbers}))"
+    return found

@@ -9,7 +9,6 @@ import numpy as np
 from tablebayes.base.arrays import Floats
 from tablebayes.editing.definitions import FIRST, SECOND
 from tablebayes.editing.escaping import list_cell
-from tablebayes.editing.rows import LARGEST_FACTOR
 from tablebayes.excel.addresses import (
     CLASS_HEADER,
     PAIR_HEADER,
@@ -33,7 +32,7 @@ from tablebayes.excel.cells import (
 )
 from tablebayes.model import tables
 from tablebayes.model.classes import class_name
-from tablebayes.model.conventions import FLOOR
+from tablebayes.model.conventions import FLOOR, LARGEST_FACTOR
 from tablebayes.model.state import ModelState
 
 NUMBERS = frozenset({"count", "probability", "share", "weight", "adjustment", "points", "total", "independent"})
@@ -43,9 +42,10 @@ LONGEST_LIST = 1_000  # characters in a cell of values
 def class_sheet(model: ModelState) -> Sheet:
     names = list(map(class_name, model.classes))
     rows = [_header(CLASS_HEADER)]
+    floor = FLOOR * (1 + len(model.shown))  # below what any edit could bring another class to
     for at, row in enumerate(tables.class_table(model).iter_rows(named=True)):
         probability, adjustment = class_cell("probability", at), class_cell("adjustment", at)
-        points = f"IF({probability}>0,LN({probability})+{adjustment},{FLOOR:g})"
+        points = f"IF({probability}>0,LN({probability})+{adjustment},{floor:.0f})"
         inputs = [Cell(row[column], Style.INPUT) for column in ("probability", "adjustment")]
         rows.append([Cell(names[at]), _count(row["count"]), *inputs, Cell(row["points"], Style.DECIMAL, points)])
     probabilities = class_area("probability", len(names))

@@ -9,7 +9,7 @@ from tablebayes.base.kinds import Kind, Value, text_of, to_number
 from tablebayes.excel.addresses import FeatureRows
 from tablebayes.excel.cells import VALUES, Area, Cell, Sheet, Style, width_for
 from tablebayes.model.groups import Categories, Groups
-from tablebayes.scoring.plan import Matcher, MissingWords
+from tablebayes.scoring.plan import Folded, Matcher, MissingWords
 
 HEADER = ("feature", "column", "value", "group", "group number", "matched as")
 SECOND_DECIMALS = 3  # a spreadsheet's times are days, and hold no more than milliseconds
@@ -17,7 +17,7 @@ Words = tuple[str, ...] | None  # those of a rule, or None for the categories
 
 
 class ValueLists:
-    """Each grouping's categories, and then each list of words that its rules take for missing."""
+    """Each grouping's categories, and then each list of other words that its rules know."""
 
     def __init__(self, blocks: Sequence[FeatureRows]) -> None:
         rows = [[Cell(name, Style.HEADING) for name in HEADER]]
@@ -48,7 +48,15 @@ def _lists(feature: str, groups: Categories) -> dict[Words, list[list[Cell]]]:
     for rule in matcher.rules:
         if isinstance(rule, MissingWords):
             lists[rule.words] = [row(word, groups.missing_slot, word) for word in rule.words if word]
+        elif isinstance(rule, Folded) and (others := other_keys(groups, rule)):
+            lists[others] = [row(key, rule.slots[key], key) for key in others]
     return lists
+
+
+def other_keys(groups: Groups, rule: Folded) -> tuple[str, ...]:
+    """Return the rule's keys that are no category in lower case, such as true for yes."""
+    own = set(_keys(groups).values()) if isinstance(groups, Categories) else ()
+    return tuple(key for key in rule.slots if key not in own)
 
 
 def _keys(groups: Categories) -> dict[Value, str | float]:

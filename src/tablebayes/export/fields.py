@@ -6,15 +6,17 @@ of the cuts, so that no format needs more than one way to compare numbers and on
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from tablebayes.base.errors import TableBayesError, quoted
-from tablebayes.base.folding import fold
+from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind, text_of, to_number
 from tablebayes.model.classes import class_name
+from tablebayes.model.feature import Feature
 from tablebayes.model.groups import Categories, Groups
 from tablebayes.model.inputs import Input
 from tablebayes.model.state import ModelState
@@ -22,7 +24,8 @@ from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, Rule
 
 PREDICTION = "prediction"
 LARGEST_EXACT = 2**53  # from here on, neighbouring integers can be one double
-PADDING = r"[\p{Z}\t-\r\x1c-\x1f\x85]*"  # in the syntax of RE2 and Java
+SPACE = r"[\pZ\t-\r\x1c-\x1f\x85]"  # what Python strips, in the syntax of RE2, PCRE and Java
+MOST_MIXED_LETTERS = 3  # beyond A to Z in a category, for every mix of their cases to be listed
 
 
 class Field(Matcher):
@@ -39,7 +42,15 @@ class Field(Matcher):
         self.is_text = groups.kind is Kind.TEXT
         # Where missing scores as an unmatched text does, the last rule for texts changes nothing.
         is_idle = self.is_text and not groups.missing and self.default_slot == self.unseen_slot
-        self.rules = [*map(_for_engines, self.rules[:-1] if is_idle else self.rules)]
+        self.rules = [*map(self._for_engines, self.rules[:-1] if is_idle else self.rules)]
+
+    def _for_engines(self, rule: Rule) -> Rule:
+        """An engine only trims and lower-cases, and may know no letters but A to Z. So list all that it may give."""
+        if not isinstance(rule, Folded):
+            return rule
+        trained = by_folded(self.first[0])
+        spellings = ((key, _spellings(key, trained.get(key, key))) for key in rule.slots)
+        return Folded({text: rule.slots[key] for key, texts in spellings for text in texts if fold(text) == key})
 
 
 class Range(NamedTuple):
@@ -50,11 +61,17 @@ class Range(NamedTuple):
     slot: int
 
 
-def _for_engines(rule: Rule) -> Rule:
-    """An engine folds by trimming and lower-casing, which leaves 1.0 apart from 1."""
-    if not isinstance(rule, Folded):
-        return rule
-    return Folded({**rule.slots, **{f"{key}.0": slot for key, slot in rule.slots.items() if fold(f"{key}.0") == key}})
+def _spellings(key: str, trained: str) -> list[str]:
+    """List what an engine may make of a text that the library folds to `key`, and that training saw as `trained`."""
+    if trained.isascii():
+        return [key, f"{key}.0"]
+    lower = unicodedata.normalize("NFC", trained).strip().lower()
+    texts = [key, trained.strip(), lower, lower.upper(), lower.title(), lower.capitalize()]
+    cases = [letter if letter.isascii() else dict.fromkeys([letter, letter.upper()]) for letter in lower]
+    if sum(len(own) > 1 for own in cases) <= MOST_MIXED_LETTERS:
+        texts += map("".join, product(*cases))
+    texts += [unicodedata.normalize("NFD", text) for text in texts]
+    return [lowered for text in texts for lowered in (text.lower(), text.encode().lower().decode())]
 
 
 def ranges_of(field: Field) -> list[Range]:
@@ -73,13 +90,13 @@ def ranges_of(field: Field) -> list[Range]:
 
 def words_pattern(words: Iterable[str]) -> str:
     """Match any of the words, however it is padded."""
-    return f"^{PADDING}(?:{'|'.join(map(re.escape, words))}){PADDING}$"
+    return f"^{SPACE}*(?:{'|'.join(map(re.escape, words))}){SPACE}*$"
 
 
-def input_kinds(model: ModelState, format_: str) -> dict[str, Kind]:
+def input_kinds(features: Iterable[Feature], format_: str) -> dict[str, Kind]:
     """Give each column's type, for formats that declare one."""
     kinds: dict[str, Kind] = {}
-    for column in (c for feature in model.shown for groups in feature.groups for c in Field(groups).input.columns):
+    for column in (c for feature in features for groups in feature.groups for c in Field(groups).input.columns):
         if kinds.setdefault(column.name, column.kind) is not column.kind:
             raise TableBayesError(
                 f'{format_} cannot read "{column.name}" both as codes of over 15 digits and as a number; '

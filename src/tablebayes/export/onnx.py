@@ -30,6 +30,7 @@ from tablebayes.model.state import ModelState
 from tablebayes.scoring.plan import Exact, Folded, MissingWords, ScoringPlan
 
 PROBABILITIES = "probabilities"
+RESERVED = ("", PREDICTION, PROBABILITIES)  # names that no input can have
 ML = "ai.onnx.ml"
 MOST_BYTES = 2**31 - 2**24  # of constants: a protocol buffer holds 2 GB
 MEANINGS = {
@@ -43,14 +44,19 @@ MEANINGS = {
 
 def write_onnx(model: ModelState, path: PathLike) -> None:
     onnx = optional("onnx", "onnx", "writing ONNX")
-    kinds = input_kinds(model, "ONNX")
-    refuse_clashes(kinds, [PREDICTION, PROBABILITIES], "ONNX")
+    needed = input_kinds(model.scored, "ONNX")
+    refuse_clashes(needed, [PREDICTION, PROBABILITIES], "ONNX")
+    # A runtime refuses a column that is no input. So those of weight 0 are inputs too, with a default.
+    idle = input_kinds((feature for feature in model.shown if not feature.weight), "ONNX")
+    kinds = needed | {c: kind for c, kind in idle.items() if c not in needed and c not in RESERVED}
     if "" in kinds:
         raise TableBayesError("ONNX cannot take a column without a name; name it and fit again")
     if sum(8 * len(model.classes) * math.prod(g.slots for g in f.groups) for f in model.scored) > MOST_BYTES:
         raise TableBayesError("the model's points would pass ONNX's limit of 2 GB; fit with fewer categories")
 
     graph = _Graph(onnx, list(kinds))
+    for column in list(kinds)[len(needed) :]:
+        graph.constant(np.array([""], object) if kinds[column] is Kind.TEXT else [math.nan], column)
     scores, labels = _scores(ScoringPlan(model), graph), _labels(model)
     graph.add("Softmax", scores, axis=1, name=PROBABILITIES)
     graph.add("Gather", labels, _winner(scores, graph), name=PREDICTION)
@@ -65,7 +71,7 @@ def write_onnx(model: ModelState, path: PathLike) -> None:
         describe(PROBABILITIES, types.DOUBLE, ["rows", len(labels)], "In the order of the metadata's classes."),
     ]
     # The oldest versions that serve, since runtimes lag behind the onnx package.
-    opset, ir = (20, 9) if Kind.TEXT in kinds.values() else (17, 8)
+    opset, ir = (20, 9) if Kind.TEXT in needed.values() else (17, 8)
     written = onnx.helper.make_model(
         onnx.helper.make_graph(graph.nodes, "naive_bayes", inputs, outputs, graph.constants),
         opset_imports=[onnx.helper.make_opsetid("", opset), onnx.helper.make_opsetid(ML, 2)],
@@ -95,8 +101,8 @@ class _Graph:
         self.nodes.append(self.onnx.helper.make_node(operator, names, outputs, **attributes))
         return name
 
-    def constant(self, values: ArrayLike) -> str:
-        name = f"{self.prefix}{len(self.constants)}"
+    def constant(self, values: ArrayLike, name: str = "") -> str:
+        name = name or f"{self.prefix}{len(self.constants)}"
         self.constants.append(self.onnx.numpy_helper.from_array(np.asarray(values), name))
         return name
 

@@ -7,6 +7,9 @@ from tablebayes.base.arrays import Floats, Positions
 # Stands for ln 0. Its exp is exactly 0, and a sum of many still holds 1e-9 of precision.
 FLOOR = -10_000.0
 
+# Of a weight, an adjustment or the points of no evidence: far above any use, and sums of points stay finite.
+LARGEST_FACTOR = 1e6
+
 # Scores this close are a tie, which goes to the first class. Sums in another order differ by less.
 TIE = 1e-9
 

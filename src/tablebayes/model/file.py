@@ -13,7 +13,8 @@ import numpy as np
 from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.kinds import Kind, from_text, text_of
+from tablebayes.base.kinds import Kind, from_number, from_text, text_of
+from tablebayes.model.conventions import LARGEST_FACTOR
 from tablebayes.model.feature import Feature, inputs_of
 from tablebayes.model.groups import Categories, Groups, Intervals
 from tablebayes.model.inputs import Input, rules_from_document, rules_to_document
@@ -23,6 +24,7 @@ from tablebayes.model.state import Method, ModelState, Recipe, WeightSums
 
 FORMAT = "tablebayes"
 VERSION = 2
+LARGEST_NUMBER = 1e150  # of a count or an amount of smoothing, so that the product of two is finite
 
 
 def save(model: ModelState, path: PathLike) -> None:
@@ -111,8 +113,11 @@ def _lists(array: Floats | None) -> Any:
 
 
 def _document(content: bytes | str, path: PathLike) -> dict[str, Any]:
-    document: dict[str, Any] = json.loads(content)
+    text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
+    document: dict[str, Any] = json.loads(text)
     _require(isinstance(document, dict) and document.get("format") == FORMAT, "it names another format")
+    if "\\ud" in text.lower():  # half of a surrogate pair is no character, and no output could hold it
+        json.dumps(document, ensure_ascii=False).encode()
     while document["version"] in MIGRATIONS:
         document = MIGRATIONS[document["version"]](document)
     if document["version"] != VERSION:
@@ -143,7 +148,7 @@ def _model(document: dict[str, Any]) -> ModelState:
         classes=classes,
         class_counts=counts,
         priors=priors,
-        adjustment=_array(document["adjustment"], shape, least=-math.inf),
+        adjustment=_points(document["adjustment"], len(classes)),
         features=features,
         column_order=tuple(map(str, document["column_order"])),
         left_out={column: str(reason) for column, reason in document["left_out"].items()},
@@ -165,11 +170,11 @@ def _recipe(entry: dict[str, Any]) -> Recipe:
 
 
 def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, row_weight: float) -> Feature:
-    name, weight = str(entry["name"]), float(_array(entry["weight"], ()))
+    name, weight = str(entry["name"]), float(_array(entry["weight"], (), most=LARGEST_FACTOR))
     groups = tuple(_groups(each, inputs[each["input"]]) for each in entry["groups"])
     _require(len(groups) in (1, 2), f'"{name}" has neither one column nor two')
     shape = (*map(len, groups), classes)
-    no_evidence = _optional(entry.get("no_evidence"), (classes,), least=-math.inf)
+    no_evidence = _points(entry["no_evidence"], classes) if "no_evidence" in entry else None
     if "smoothing" in entry:
         smoothing = Smoothing(**{key: float(_array(value, ())) for key, value in entry["smoothing"].items()})
         counts = _array(entry["counts"], shape)
@@ -181,12 +186,14 @@ def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, r
 def _groups(entry: dict[str, Any], input_: Input) -> Groups:
     column, kind, missing = input_.name, input_.kind, bool(entry["missing"])
     if "cuts" in entry:
-        cuts = tuple(_array(entry["cuts"], (len(entry["cuts"]),), least=-math.inf).tolist())
+        cuts = tuple(_array(entry["cuts"], (len(entry["cuts"]),), -math.inf, math.inf).tolist())
         _require(kind.is_ordered and all(a < b for a, b in pairwise(cuts)), f'the cuts of "{column}" are amiss')
         span = entry["span"] and (float(entry["span"][0]), float(entry["span"][1]))
         names = tuple(map(str, entry.get("names", ())))
         _require(len(names) in (0, len(cuts) + 1), f'the names of the groups of "{column}" are amiss')
-        limit = float(_array(entry["limit"], (), least=max(cuts, default=-math.inf))) if "limit" in entry else None
+        limit = float(_array(entry["limit"], (), max(cuts, default=-math.inf), math.inf)) if "limit" in entry else None
+        for end in cuts if limit is None else (*cuts, limit):
+            from_number(end, kind)  # refuses a date outside the calendar
         return Intervals(input_, cuts, span, names, missing=missing, limit=limit)
     members = tuple(tuple(from_text(text, kind) for text in texts) for texts in entry["values"])
     groups = Categories(input_, members, missing=missing)
@@ -194,15 +201,19 @@ def _groups(entry: dict[str, Any], input_: Input) -> Groups:
     return groups
 
 
-def _array(lists: Any, shape: tuple[int, ...], least: float = 0.0) -> Floats:
+def _array(lists: Any, shape: tuple[int, ...], least: float = 0.0, most: float = LARGEST_NUMBER) -> Floats:
     array = np.array(lists, np.float64)
     _require(array.shape == shape or array.size == math.prod(shape) == 0, "a table has the wrong size")
-    _require(bool(np.all(np.isfinite(array) & (array >= least))), "a number is out of range")
+    _require(bool(np.all(np.isfinite(array) & (array >= least) & (array <= most))), "a number is out of range")
     return array.reshape(shape)
 
 
-def _optional(lists: Any, shape: tuple[int, ...], least: float = 0.0) -> Floats | None:
-    return None if lists is None else _array(lists, shape, least)
+def _optional(lists: Any, shape: tuple[int, ...]) -> Floats | None:
+    return None if lists is None else _array(lists, shape)
+
+
+def _points(numbers: Any, classes: int) -> Floats:
+    return _array(numbers, (classes,), -LARGEST_FACTOR, LARGEST_FACTOR)
 
 
 def _require(condition: bool, otherwise: str) -> None:

@@ -1,6 +1,6 @@
 """A whole model, as plain data that knows nothing of how it was learned or will be used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -78,8 +78,12 @@ class ModelState:
 
     @cached_property
     def class_points(self) -> Floats:
+        """A class of probability 0 starts lower than any other can end, though every feature rule that one out."""
         probability = self.class_probability
-        return np.where(probability > 0, floored_log(probability) + self.adjustment, FLOOR)
+        points = floored_log(probability) + self.adjustment
+        if probability.all():
+            return points
+        return np.where(probability > 0, points, FLOOR * (1 + sum(not f.probability.all() for f in self.scored)))
 
     @property
     def class_kind(self) -> Kind:
@@ -97,8 +101,13 @@ class ModelState:
 
     @cached_property
     def columns(self) -> dict[str, Kind]:
-        """The columns that new data must have."""
+        """The columns of the feature table. Counting new rows takes them all."""
         return {column.name: column.kind for column in columns_of(self.shown)}
+
+    @cached_property
+    def scored_columns(self) -> dict[str, Kind]:
+        """The columns that data must have to be scored."""
+        return {column.name: column.kind for column in columns_of(self.scored)}
 
     @cached_property
     def known_columns(self) -> tuple[str, ...]:
@@ -133,6 +142,11 @@ class ModelState:
         """`classes` may have some that this model has no rows of."""
         own = priors[[classes.index(label) for label in self.classes]]
         return replace(self, priors=own / own.sum() if own.any() else None)
+
+    def without_idle(self, columns: Collection[str]) -> Self:
+        """Leave out the features of weight 0 that read any of these columns. No score changes."""
+        kept = (f for f in self.features if f.weight or all(c.name not in columns for c in columns_of([f])))
+        return replace(self, features=tuple(kept)) if columns else self
 
     def feature(self, name: str) -> Feature:
         features = {feature.name: feature for feature in self.features}

@@ -16,6 +16,7 @@ from tablebayes.model.state import ModelState
 from tablebayes.model.summary import BY_HAND, idle_features, leak_warning, summarise
 from tablebayes.report import formatting
 from tablebayes.report.features import feature_cards
+from tablebayes.report.notes import shareable
 from tablebayes.report.scores import scores_view
 from tablebayes.report.what_if import what_if
 
@@ -35,7 +36,7 @@ def write_report(model: ModelState, path: PathLike, notes: Sequence[str], evalua
         types={feature.name: feature.type for feature in summary.features},
         evaluation=evaluation,
         scores=scores_view(evaluation) if evaluation and evaluation.classes else None,
-        notes=list(dict.fromkeys([*notes, *(evaluation.notes if evaluation else ())])),
+        notes=shareable([*notes, *(evaluation.notes if evaluation else ())], model),
         what_if=what_if(model),
         by_hand=BY_HAND[summary.method],
         styles=[_asset(name) for name in ("page.css", "charts.css", "what_if.css")],

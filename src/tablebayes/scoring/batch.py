@@ -1,54 +1,27 @@
 """Scoring batches: ln G is the class's points plus the points of the row's groups, and nothing else."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Codes, Floats
-from tablebayes.base.errors import TableBayesError, counted
+from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kernels import kernel
 from tablebayes.io.batch import Batch
 from tablebayes.io.source import Source
 from tablebayes.model.conventions import floored_log
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.binning import Binner
-from tablebayes.scoring.plan import Matcher, ScoringPlan
+from tablebayes.scoring.plan import ScoringPlan
+from tablebayes.scoring.unused import UnusedCounter, UnusedValues
 from tablebayes.scoring.values import InputValues
 
 T = TypeVar("T")
 
 TILE = 512  # rows whose scores stay in cache while every feature is added to them
-
-
-@dataclass(frozen=True)
-class UnusedValues:
-    """How many values of each column the model could not use."""
-
-    unseen: Counter[str] = field(default_factory=Counter)
-    unreadable: Counter[str] = field(default_factory=Counter)
-
-    def __add__(self, other: Self) -> Self:
-        return type(self)(self.unseen + other.unseen, self.unreadable + other.unreadable)
-
-    @property
-    def notes(self) -> list[str]:
-        unseen = [
-            f'"{column}": {counted(values, "unseen value")}, taken as no evidence.'
-            for column, values in self.unseen.items()
-        ]
-        return unseen + self.unreadable_notes
-
-    @property
-    def unreadable_notes(self) -> list[str]:
-        return [
-            f'"{column}": {counted(values, "unreadable value")}, taken as missing.'
-            for column, values in self.unreadable.items()
-        ]
 
 
 class Binned(NamedTuple):
@@ -63,6 +36,7 @@ class Scorer:
         self.model = model
         self.plan = ScoringPlan(model)
         self.binner = Binner([term.feature.groups for term in self.plan.terms])
+        self._unused = UnusedCounter(self.plan)
         tables = [term.points for term in self.plan.terms]
         self.starts = np.cumsum([0, *map(len, tables)])  # of each feature in `points`
         self.points = np.concatenate([np.empty((0, len(model.classes))), *tables])  # slots × classes
@@ -92,12 +66,7 @@ class Scorer:
     def bin(self, batch: Batch) -> Binned:
         values = InputValues(batch)
         slots = self.binner.bin(values)
-        unseen: Counter[str] = Counter()
-        for name, matcher in self._categories.items():
-            codes, distinct = values.coded(matcher.input)
-            is_unseen = np.array([matcher.slot(value) == matcher.unseen_slot for value in distinct], bool)
-            unseen[name] = int(np.count_nonzero(is_unseen[codes])) if is_unseen.any() else 0
-        return Binned(slots, UnusedValues(+unseen, +Counter(batch.unreadable)))
+        return Binned(slots, self._unused.count(values, slots))
 
     def scores(self, slots: Codes, over_evidence: bool = False) -> Floats:
         """ln G as rows × classes, or with `over_evidence` ln [G / ∏ P(x_k)]."""
@@ -105,10 +74,6 @@ class Scorer:
         points = self._points_over_evidence if over_evidence else self.points
         _add_points(slots, self.starts, points, self.model.class_points, scores)
         return scores
-
-    @cached_property
-    def _categories(self) -> dict[str, Matcher]:
-        return {matcher.input.name: matcher for matcher in self.binner.categories.values()}
 
     @cached_property
     def _points_over_evidence(self) -> Floats:

@@ -1,18 +1,20 @@
 """Matching the columns of new data to those of a model."""
 
+from collections.abc import Collection
+
 from tablebayes.base.errors import TableBayesError, counted, nearest, quoted
 from tablebayes.io.derived import Renamed
 from tablebayes.io.source import Source
 from tablebayes.model.state import ModelState
 
 
-def matched(model: ModelState, source: Source) -> Source:
-    """The source, checked to have the model's columns. Only columns with no names are matched by position."""
+def matched(model: ModelState, source: Source, columns: Collection[str]) -> Source:
+    """The source, checked to have these of the model's columns. Only columns with no names are matched by position."""
     if not source.has_names and not model.column_order:
-        if not set(model.columns) <= set(source.names):
+        if not set(columns) <= set(source.names):
             raise TableBayesError(
                 "the data's columns have no names, and a model built from tables does not know their order; "
-                f"name them: {quoted(model.columns)}"
+                f"name them: {quoted(columns)}"
             )
     elif not source.has_names:
         if len(source.names) == len(model.column_order):
@@ -24,7 +26,7 @@ def matched(model: ModelState, source: Source) -> Source:
                 f"{len(model.column_order)}: {quoted(model.column_order)}; "
                 "give those in that order, or name the columns"
             )
-    for column in model.columns:
+    for column in columns:
         try:
             source.find(column)
         except TableBayesError:

@@ -3,19 +3,23 @@
 The kernels, `predict_row`, the report's form and every export translate this plan, and add no rule of their own.
 """
 
+import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.folding import by_folded, fold
-from tablebayes.base.kinds import Kind, Value
+from tablebayes.base.kinds import Kind, Value, text_of
 from tablebayes.base.missing import MISSING
+from tablebayes.io.convert import TRUTHS
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import Categories, Groups, Intervals
 from tablebayes.model.state import ModelState
 
+DECIMAL = re.compile(r"[-+]?[0-9]{1,18}(?:\.[0-9]{1,9})?")
 USUAL_WORDS = ("", *sorted(MISSING))  # missing among texts, unless they are categories of the model
 
 
@@ -72,7 +76,8 @@ class Matcher:
         """Made on demand, as folding every category is slow and most values match the first rule."""
         if isinstance(self.first, Cuts) or self.input.kind is not Kind.TEXT:
             return [self.first] if isinstance(self.first, Cuts) or self.first.slots else []
-        folded = Folded({key: self.first.slots[text] for key, text in by_folded(self.first.slots).items()})
+        slots = {key: self.first.slots[text] for key, text in by_folded(self.first.slots).items()}
+        folded = Folded(slots | _retyped(slots, self.first.slots))
         rules: list[Rule] = [self.first, MissingWords(self._named), folded, MissingWords(USUAL_WORDS)]
         return [rule for rule in rules if rule[0]]
 
@@ -90,6 +95,26 @@ class Matcher:
             if isinstance(rule, Folded) and (key := fold(value)) in rule.slots:
                 return rule.slots[key]
         return self.default_slot
+
+
+def _retyped(slots: Mapping[str, int], categories: Iterable[Value]) -> dict[str, int]:
+    """Give slots to what other readers make of folded categories: true of yes, 7 of 007, and 1.5 of 1.50.
+
+    A form that is a category itself, or that two categories share, gets none.
+    """
+    # Among other words, y and f are only letters, and no reader makes a number of 007.
+    is_boolean = {"yes", "no"} <= slots.keys() or slots.keys() <= TRUTHS.keys()
+    are_numbers = all(map(DECIMAL.fullmatch, slots))
+    found: dict[str, set[int]] = {}
+    for key, slot in slots.items():
+        forms = [text_of(TRUTHS[key]), str(int(TRUTHS[key]))] if is_boolean and key in TRUTHS else []
+        if are_numbers:
+            forms.append(f"{Decimal(key).normalize():f}")
+        for form in forms:
+            if form not in slots:
+                found.setdefault(form, set()).add(slot)
+    taken = {fold(str(text)) for text in categories} if found else ()
+    return {form: min(own) for form, own in found.items() if len(own) == 1 and form not in taken}
 
 
 class Term(NamedTuple):

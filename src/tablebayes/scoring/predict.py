@@ -10,9 +10,10 @@ import polars as pl
 from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.io.batch import Batch
 from tablebayes.model.classes import class_name
-from tablebayes.scoring.batch import Scorer, UnusedValues, probabilities
+from tablebayes.scoring.batch import Scorer, probabilities
 from tablebayes.scoring.decide import Decision
 from tablebayes.scoring.explain import Explainer
+from tablebayes.scoring.unused import UnusedValues
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ READY: dict[Kind, tuple[type, ...]] = {
 class RowScorer:
     def __init__(self, scorer: Scorer) -> None:
         model = scorer.model
-        self.classes, self.columns = model.classes, frozenset(model.columns)
+        self.classes, self.columns = model.classes, frozenset(model.scored_columns)
         self.known_columns = frozenset(model.known_columns)
         self.features = [
             (start, [(m.input.name, _ready_types(m.input), m, m.slots) for m in term.matchers])

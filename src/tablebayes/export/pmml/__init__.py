@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError
@@ -41,7 +43,7 @@ def write_pmml(model: ModelState, path: PathLike) -> None:
 
 
 def _document(model: ModelState) -> Element:
-    kinds, outputs = input_kinds(model, "PMML"), output_names(model)
+    kinds, outputs = input_kinds(model.scored, "PMML"), output_names(model)
     refuse_clashes(kinds, outputs, "PMML")
     target = without_collisions([*kinds, *outputs, model.target or "class"])[-1]
     prefix = free_prefix([*kinds, target])
@@ -50,12 +52,12 @@ def _document(model: ModelState) -> Element:
     values = [element("Value", value=label) for label in labels]
 
     plan = ScoringPlan(model)
-    class_points, rest = split_class_points(plan.class_points)
+    class_points, rests = split_class_points(plan.class_points)
     derived, cells = _cells(plan, prefix)
     tables = [term.points for term in plan.terms]
-    if rest.any() or not tables:  # the schema wants at least one input
-        tables.append(rest[None])
-        cells.append(constant(0))
+    tables += rests
+    tables = tables or [np.zeros((1, len(labels)))]  # the schema wants at least one input
+    cells += [constant(0) for _ in tables[len(cells) :]]
     counts = counts_for(class_points, tables)
     inputs = []
     for number, (cell, parts) in enumerate(zip(cells, counts.inputs, strict=True), 1):

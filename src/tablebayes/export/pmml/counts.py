@@ -24,10 +24,13 @@ class Counts(NamedTuple):
     threshold: float  # the probability that an evaluator uses for a count of 0
 
 
-def split_class_points(points: Floats) -> tuple[Floats, Floats]:
-    """The part that class counts can carry, and the rest, which needs an input of its own."""
-    carried = np.where(points == FLOOR, 0.0, points.clip(-REACH, REACH))
-    return carried, points - carried
+def split_class_points(points: Floats) -> tuple[Floats, list[Floats]]:
+    """Return the part that class counts can carry, and the rest as tables of one slot, with a floor at most in each."""
+    floors = np.where(points % FLOOR == 0, points / FLOOR, 0).clip(min=0)
+    finite = points - floors * FLOOR
+    carried = finite.clip(-REACH, REACH)
+    rests = [finite - carried, *(np.where(floors > at, FLOOR, 0.0) for at in range(int(floors.max())))]
+    return carried, [rest[None] for rest in rests if rest.any()]
 
 
 def counts_for(class_points: Floats, tables: Sequence[Floats]) -> Counts:

@@ -9,7 +9,7 @@ from xml.sax.saxutils import unescape
 
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Value, text_of, to_number
-from tablebayes.export.fields import Field, ranges_of, words_pattern
+from tablebayes.export.fields import SPACE, Field, ranges_of, words_pattern
 from tablebayes.model.formula import Arithmetic
 from tablebayes.model.inputs import Input
 from tablebayes.scoring.plan import Cuts, Exact, Folded, MissingWords
@@ -101,7 +101,8 @@ def slot_of(matcher: Field, name: str) -> tuple[Element, list[Element]]:
                 keys = {to_number(key, kind) if kind.is_ordered else key: own for key, own in slots.items()}
                 slot = apply("min", _mapped(source, keys, matcher.unseen_slot), slot)
             case Folded(texts):
-                lower = apply("if", is_missing, constant("-"), apply("lowercase", apply("trimBlanks", field(source))))
+                trimmed = apply("replace", field(source), constant(f"^{SPACE}+|{SPACE}+$"), constant(" "))
+                lower = apply("if", is_missing, constant("-"), apply("lowercase", apply("trimBlanks", trimmed)))
                 folded = derive("_folded", lower, "categorical", "string")
                 slot = apply("min", _mapped(folded, texts, matcher.unseen_slot), slot)
             case MissingWords(words):

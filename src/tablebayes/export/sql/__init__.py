@@ -65,9 +65,9 @@ def _with_lookup(dialect: str) -> Dialect:
 
 def _check_names(model: ModelState, engine: Dialect, keep: Sequence[str] | None) -> None:
     outputs = output_names(model)
-    engine.refuse_same_names(model.columns)
+    engine.refuse_same_names(model.scored_columns)
     engine.refuse_same_names(outputs)
-    kept, taken = model.columns if keep is None else keep, set(map(engine.identity, outputs))
+    kept, taken = model.scored_columns if keep is None else keep, set(map(engine.identity, outputs))
     if clashes := [name for name in kept if engine.identity(name) in taken]:
         raise TableBayesError(f"the output has its own column {quoted(clashes)}; name the other columns to keep")
     if len(kept) + len(outputs) > engine.most_columns:

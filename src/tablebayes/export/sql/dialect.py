@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from typing import ClassVar, NoReturn
 
@@ -13,6 +13,7 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, Value
 from tablebayes.export.sql.text import Lines, Step, around, block, filled, select, selected, with_tables
+from tablebayes.io.convert import TRUTHS
 from tablebayes.model.formula import Arithmetic
 from tablebayes.model.inputs import Column, Input
 
@@ -40,7 +41,14 @@ class Dialect:
     most_columns: ClassVar[float] = math.inf  # in a result
     # From a column {0} to what the model compares: exact text, or a double that is NULL where missing.
     readings: ClassVar[Mapping[Kind, str]]
-    is_blank: ClassVar[str]  # the test of a text, written @
+    is_text: ClassVar[str]  # tests the type of a column {0}
+    # Whether a text {0} may be a number or a date. If not, it is missing; if it is none after all, the query fails.
+    may_be_number: ClassVar[str]
+    may_be_date: ClassVar[str]
+    trim: ClassVar[str]  # strips all that Python does from a text {0}
+    # Spares most texts the slower `trim`.
+    has_plain_ends: ClassVar[str] = "ASCII({0}) BETWEEN 33 AND 126 AND ASCII(RIGHT({0}, 1)) BETWEEN 33 AND 126"
+    by_number: ClassVar[re.Pattern[str]] = CONTROL  # the characters that are not written as they are
     array: ClassVar[tuple[str, str]]  # what goes round a list of doubles, and picks the {}th from 1
     insert: ClassVar[str] = "INSERT"  # so that a failure undoes the whole transaction
     infinity: ClassVar[str] = "CAST('{}Infinity' AS DOUBLE)"
@@ -80,8 +88,10 @@ class Dialect:
 
     def _escaped(self, text: str) -> str:
         """Control characters go by number, since editors and shells change line endings."""
-        parts = [part for part in CONTROL.split(text) if part] or [""]
-        nodes = [exp.func("CHR", ord(part)) if CONTROL.match(part) else exp.Literal.string(part) for part in parts]
+        parts = [part for part in self.by_number.split(text) if part] or [""]
+        nodes = [
+            exp.func("CHR", ord(part)) if self.by_number.match(part) else exp.Literal.string(part) for part in parts
+        ]
         joined = " || ".join(self.sql(node) for node in nodes)
         return joined if len(nodes) == 1 else f"({joined})"
 
@@ -110,24 +120,40 @@ class Dialect:
 
     def value(self, input_: Input) -> str:
         """Read an input from the user's table, as text or a double."""
+        return self._computed(input_, self._read)
+
+    def _computed(self, input_: Input, read: Callable[[Column], str]) -> str:
         # An exponent makes a constant a double, so that no engine divides whole numbers or rounds a decimal.
         arithmetic = Arithmetic(
             self.title, lambda number: re.sub(r"^(-?\d+)$", r"\1e0", self.bound(number)), OPERATIONS
         )
-        return input_.compute(arithmetic, self._read)
+        return input_.compute(arithmetic, read)
 
     def _read(self, column: Column) -> str:
-        return f"({self.readings[column.kind]})".format(f"{INPUT}.{self.identifier(column.name)}")
+        """A stray word, such as NA, makes an engine keep a whole column as text. The word is missing."""
+        name = f"{INPUT}.{self.identifier(column.name)}"
+        value, text = (self.readings[kind].format(name) for kind in (column.kind, Kind.TEXT))
+        if column.kind is Kind.TEXT:
+            return f"({text})"
+        is_text, named = self.is_text.format(name), [word for word in column.rules.missing or () if word]
+        cases = [f"WHEN {is_text} AND {self.is_among_words(text, named)} THEN NULL"] if named else []
+        if column.kind is Kind.BOOLEAN:
+            truths = " ".join(f"WHEN '{word}' THEN {truth:d}" for word, truth in TRUTHS.items())
+            cases.append(f"WHEN {is_text} THEN CASE {self.folded(text)} {truths} END")
+        else:
+            may_be_value = self.may_be_number if column.kind is Kind.NUMBER else self.may_be_date
+            cases.append(f"WHEN {is_text} AND NOT {may_be_value.format(text)} THEN NULL")
+        return f"CASE {' '.join(cases)} ELSE {value} END"
+
+    def trimmed(self, text: str) -> str:
+        return f"CASE WHEN {self.has_plain_ends.format(text)} THEN {text} ELSE {self.trim.format(text)} END"
 
     def folded(self, text: str) -> str:
-        return f"LOWER(TRIM({text}))"
+        return f"LOWER({self.trimmed(text)})"
 
     def is_among_words(self, text: str, words: Sequence[str]) -> str:
         """Test whether a text is one of the words, but for padding."""
-        tests = [self.is_blank.replace("@", text)] * ("" in words)
-        if literals := [self.text(word) for word in words if word]:
-            tests.append(f"{self.exact(f'TRIM({text})')} IN ({', '.join(literals)})")
-        return " OR ".join(tests)
+        return f"{self.exact(self.trimmed(text))} IN ({', '.join(map(self.text, words))})"
 
     def exact(self, text: str) -> str:
         """A text field, made to compare byte for byte."""

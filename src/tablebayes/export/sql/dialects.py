@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from tablebayes.base.errors import not_found
 from tablebayes.base.kinds import Kind
-from tablebayes.export.fields import PADDING
+from tablebayes.export.fields import SPACE
 from tablebayes.export.sql.dialect import CONTROL, Dialect, InOneSubquery, WithoutArrays
 from tablebayes.export.sql.text import (
     RUN,
@@ -24,8 +24,11 @@ from tablebayes.export.sql.text import (
     runs,
     selected,
 )
+from tablebayes.model.inputs import Input
 
-BLANK = f"^{PADDING}$"
+PADDING = f"^{SPACE}+|{SPACE}+$"
+NUMBER_LIKE = "^[^#]*[0-9]|^[-+ ]*(inf|infinity|true|false) *$"  # in any letter case; #DIV/0! is not
+ZONED = ":[0-9.]+ ?(Z|[-+][0-9])"  # a timestamp with its zone
 SPACES = [code for code in range(0x3001) if chr(code).isspace()]
 Readings = Mapping[Kind, str]
 
@@ -34,27 +37,39 @@ class DuckDB(Dialect):
     name, title = "duckdb", "DuckDB"
     numbers_rows = True  # it would join such a subquery on every column, in several times the memory
     readings: ClassVar[Readings] = {
-        Kind.NUMBER: "NULLIF(CAST({0} AS DOUBLE), 'NaN')",
+        Kind.NUMBER: "IF(TYPEOF({0}) IN ('TIME', 'INTERVAL'), EPOCH(CAST(CAST({0} AS TEXT) AS INTERVAL)), "
+        "NULLIF(CAST({0} AS DOUBLE), 'NaN'))",
         Kind.DATE: "CAST(CAST({0} AS DATE) - DATE '1970-01-01' AS DOUBLE)",
-        Kind.TIMESTAMP: "EPOCH_US({0}) / 1e6",
+        Kind.TIMESTAMP: "IF(TYPEOF({0}) = 'TIMESTAMP WITH TIME ZONE' OR TYPEOF({0}) = 'VARCHAR' AND "
+        f"REGEXP_MATCHES(CAST({{0}} AS TEXT), '{ZONED}'), "
+        "EPOCH_US(CAST({0} AS TIMESTAMPTZ)), EPOCH_US(CAST({0} AS TIMESTAMP))) / 1e6",
         Kind.BOOLEAN: "CAST(CAST({0} AS BOOLEAN) AS DOUBLE)",
         Kind.TEXT: 'CAST({0} AS TEXT) COLLATE "binary"',
     }
-    is_blank = f"REGEXP_MATCHES(@, '{BLANK}')"
+    is_text = "TYPEOF({0}) = 'VARCHAR'"
+    may_be_number = f"REGEXP_MATCHES({{0}}, '{NUMBER_LIKE}', 'i')"
+    may_be_date = "REGEXP_MATCHES({0}, '[1-9]')"
+    trim = f"REGEXP_REPLACE({{0}}, '{PADDING}', '', 'g')"
     array = ("CAST([", "] AS DOUBLE[])[{}]")
 
 
 class PostgreSQL(InOneSubquery):
     name, title = "postgres", "PostgreSQL"
     most_columns = 1_600  # in a view
+    is_text = "PG_TYPEOF({0}) IN ('text', 'varchar', 'bpchar')"
     readings: ClassVar[Readings] = {
         Kind.NUMBER: "NULLIF(CAST({0} AS FLOAT8), 'NaN')",
         Kind.DATE: "DATE_PART('epoch', CAST({0} AS DATE)) / 86400",
-        Kind.TIMESTAMP: "DATE_PART('epoch', {0})",
+        Kind.TIMESTAMP: f"CASE WHEN PG_TYPEOF({{0}}) = REGTYPE 'timestamptz' OR {is_text} AND "
+        f"CAST({{0}} AS TEXT) ~ '{ZONED}' "
+        "THEN DATE_PART('epoch', CAST({0} AS TIMESTAMPTZ)) ELSE DATE_PART('epoch', CAST({0} AS TIMESTAMP)) END",
         Kind.BOOLEAN: "CAST(CAST(CAST(CAST({0} AS TEXT) AS BOOLEAN) AS INT) AS FLOAT8)",
         Kind.TEXT: 'CAST({0} AS TEXT) COLLATE "C"',
     }
-    is_blank = r"@ ~ '^[\t-\r\u001c-\u0020\u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*$'"
+    may_be_number = f"{{0}} ~* '{NUMBER_LIKE}'"
+    may_be_date = "{0} ~ '[1-9]'"
+    trim = "BTRIM({0}, E'" + "".join(f"\\u{code:04x}" for code in SPACES) + "')"
+    by_number = re.compile(r"([\x01-\x1f\\])")  # what a backslash means depends on standard_conforming_strings
     array = ("(CAST(ARRAY[", "] AS FLOAT8[]))[{}]")
     infinity = "CAST('{}Infinity' AS FLOAT8)"
     fence = "OFFSET 0"
@@ -74,20 +89,36 @@ class SQLite(WithoutArrays, InOneSubquery):
 
     name, title = "sqlite", "SQLite"
     most_columns = 2_000
+    is_text = "TYPEOF({0}) = 'text'"
+    # A cast never fails, and would read 1,500 as 1. A bad JSON path does, and the error quotes it.
+    failure = "JSON_EXTRACT('0', 'cannot read the value ' || {0})"
+    fraction = "IIF(SUBSTR({0}, 20, 1) = '.', CAST(SUBSTR({0}, 20) AS REAL), 0)"
     readings: ClassVar[Readings] = {
-        Kind.NUMBER: "CASE WHEN TYPEOF({0}) <> 'text' OR {0} GLOB '*[0-9]*' THEN CAST({0} AS REAL) END",
-        Kind.DATE: "JULIANDAY(DATE({0})) - 2440587.5",
+        Kind.NUMBER: f"IIF(CAST({{0}} AS REAL) <> {{0}} AND {is_text}, {failure}, CAST({{0}} AS REAL))",
+        Kind.DATE: f"COALESCE(JULIANDAY(DATE({{0}})), {failure}) - 2440587.5",
         # JULIANDAY keeps only milliseconds, so the fraction of a second is read from the text.
-        Kind.TIMESTAMP: "(ROUND((JULIANDAY({0}) - 2440587.5) * 86400 - #) * 1e6 + ROUND(# * 1e6)) / 1e6".replace(
-            "#", "IIF(SUBSTR({0}, 20, 1) = '.', CAST(SUBSTR({0}, 20) AS REAL), 0)"
-        ),
-        Kind.BOOLEAN: "CASE LOWER({0}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE NULLIF({0}, '') + 0 END",
+        Kind.TIMESTAMP: f"(ROUND((COALESCE(JULIANDAY({{0}}), {failure}) - 2440587.5) * 86400 - {fraction}) * 1e6 "
+        f"+ ROUND({fraction} * 1e6)) / 1e6",
+        Kind.BOOLEAN: "{0} + 0",
         Kind.TEXT: "CAST({0} AS TEXT) COLLATE BINARY",
     }
-    is_blank = f"TRIM(@, CHAR({', '.join(map(str, SPACES))})) = ''"
+    may_be_number = (
+        "({0} GLOB '*[0-9]*' AND {0} NOT GLOB '#*' OR LOWER(TRIM({0}, '-+ ')) IN ('inf', 'infinity', 'true', 'false'))"
+    )
+    may_be_date = "{0} GLOB '*[1-9]*'"
+    trim = f"TRIM({{0}}, CHAR({', '.join(map(str, SPACES))}))"
+    has_plain_ends = "{0} GLOB '[!-~]*[!-~]'"
     insert = "INSERT OR ROLLBACK"
     infinity = "{}9e999"
     fence = "LIMIT -1 OFFSET 0"
+
+    def value(self, input_: Input) -> str:
+        """Columns are read outside a formula, as the parser has room for only so much nesting."""
+        if not input_.transform:
+            return super().value(input_)
+        names = {column: f"v{number}" for number, column in enumerate(input_.columns, 1)}
+        readings = ", ".join(f"{self._read(column)} AS {name}" for column, name in names.items())
+        return f"(SELECT {self._computed(input_, names.__getitem__)} FROM (SELECT {readings} {self.fence}))"
 
     def bound(self, number: float) -> str:
         """SQLite reads a rare short decimal one bit off. More digits put it far from where rounding turns."""
@@ -126,14 +157,22 @@ class MySQL(WithoutArrays):
     has_lookup = False
     most_columns = 4_096
     most_features = 19 * RUN  # a run takes three steps, and a join holds 61 tables
+    is_text = "CHARSET({0}) <> 'binary'"
+    # A cast never fails, and would read 1,500 as 1. An overflow does, and the error names the column.
+    failure = "EXP(999 + LENGTH({0}))"
+    is_unlike = is_text + " AND CONVERT({0} USING utf8mb4) NOT REGEXP "
+    if_number = f"IF({is_unlike}'^ *[-+]?[0-9]*[.]?[0-9]*([eE][-+]?[0-9]+)? *$', {failure}, "
+    if_date = f"IF({is_unlike}'^[0-9][0-9][0-9][0-9]-[-0-9]+([ T][0-9:.]+)?$', {failure}, "
     readings: ClassVar[Readings] = {
-        Kind.NUMBER: "CAST({0} AS DOUBLE)",
-        Kind.DATE: "DATEDIFF({0}, '1970-01-01')",
-        Kind.TIMESTAMP: "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0}) / 1e6",
+        Kind.NUMBER: if_number + "CAST({0} AS DOUBLE))",
+        Kind.DATE: if_date + "DATEDIFF({0}, '1970-01-01'))",
+        Kind.TIMESTAMP: if_date + "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0}) / 1e6)",
         Kind.BOOLEAN: "SIGN(ABS({0}))",
         Kind.TEXT: "CONVERT({0} USING utf8mb4)",
     }
-    is_blank = "@ REGEXP '^[[:space:]]*$'"
+    may_be_number = f"LOWER({{0}}) REGEXP '{NUMBER_LIKE}'"
+    may_be_date = "{0} REGEXP '[1-9]'"
+    trim = f"REGEXP_REPLACE({{0}}, _utf8mb4 X'{PADDING.encode().hex()}', '')"
     infinity = "NULL"  # no column can hold one
 
     def identifier(self, name: str) -> str:
@@ -167,16 +206,20 @@ class MySQL(WithoutArrays):
 class Spark(Dialect):
     name, title = "spark", "Spark"
     has_lookup = False
+    is_text = "TYPEOF({0}) LIKE 'string%'"
     readings: ClassVar[Readings] = {
         Kind.NUMBER: "NANVL(CAST({0} AS DOUBLE), NULL)",
         Kind.DATE: "CAST(UNIX_DATE(CAST({0} AS DATE)) AS DOUBLE)",
         # A plain cast would take a timestamp without a zone to be in the session's.
-        Kind.TIMESTAMP: "UNIX_MICROS(IF(TYPEOF({0}) = 'timestamp', CAST({0} AS TIMESTAMP_LTZ), "
+        Kind.TIMESTAMP: "UNIX_MICROS(IF(TYPEOF({0}) = 'timestamp' OR "
+        f"{is_text} AND CAST({{0}} AS STRING) RLIKE '{ZONED}', CAST({{0}} AS TIMESTAMP_LTZ), "
         "CAST(CAST(CAST({0} AS TIMESTAMP_NTZ) AS STRING) || 'Z' AS TIMESTAMP_LTZ))) / 1e6",
         Kind.BOOLEAN: "CAST(CAST({0} AS BOOLEAN) AS DOUBLE)",
         Kind.TEXT: "CAST({0} AS STRING)",
     }
-    is_blank = f"@ RLIKE r'{BLANK}'"
+    may_be_number = f"{{0}} RLIKE '(?i){NUMBER_LIKE}'"
+    may_be_date = "{0} RLIKE '[1-9]'"
+    trim = f"REGEXP_REPLACE({{0}}, r'{PADDING}', '')"
     array = ("ELEMENT_AT(CAST(ARRAY(", ") AS ARRAY<DOUBLE>), {})")
 
     def identifier(self, name: str) -> str:

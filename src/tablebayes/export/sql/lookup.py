@@ -85,17 +85,16 @@ def _values(field: Field, dialect: Dialect) -> list[Lines]:
     """Give the keys that an input's value has in the groups table, each with its field and number."""
     name, value = field_name(field), dialect.value(field.input)
     if field.is_text:
-        if named := [word for word in field.input.columns[0].rules.missing or () if word]:
-            value = f"(CASE WHEN {dialect.is_among_words(value, named)} THEN NULL ELSE {value} END)"
-        cases = [
-            f"WHEN {value} IS NULL OR {dialect.is_among_words(value, [''])} THEN '{MISSING}'",
-            f"WHEN {dialect.is_among_words(value, USUAL_WORDS[1:])} THEN TRIM({value})",
-            f"ELSE {value}",
-        ]
+        named = [word for word in field.input.columns[0].rules.missing or () if word]
+        cases, folded = [f"WHEN {value} IS NULL THEN '{MISSING}'"], dialect.folded(value)
+        if named:
+            cases.append(f"WHEN {dialect.is_among_words(value, named)} THEN '{MISSING}'")
+            folded = f"CASE WHEN NOT {dialect.is_among_words(value, named)} THEN {folded} END"
+        cases += [f"WHEN {dialect.is_among_words(value, USUAL_WORDS)} THEN {dialect.trimmed(value)}", f"ELSE {value}"]
         return [
             block(f"({dialect.text(name)}, CASE", cases, "END, NULL)"),
-            [f"({dialect.text(name + FOLDED)}, {dialect.folded(value)}, NULL)"],
-            _any_value(name, f"NOT ({dialect.is_among_words(value, USUAL_WORDS)})", dialect),
+            [f"({dialect.text(name + FOLDED)}, {folded}, NULL)"],
+            _any_value(name, f"NOT {dialect.is_among_words(value, [*USUAL_WORDS, *named])}", dialect),
         ]
     cases, others = [f"WHEN {value} IS NULL THEN '{MISSING}'"], []
     if isinstance(field.first, Exact):

@@ -63,8 +63,8 @@ def field_name(field: Field) -> str:
 
 
 def fields_of(model: ModelState) -> dict[str, Field]:
-    """Features of weight 0 are included, since a later model may give them one."""
-    fields = (Field(groups) for feature in model.shown for groups in feature.groups)
+    """Return the fields that the query reads, by name."""
+    fields = (Field(groups) for feature in model.scored for groups in feature.groups)
     return {field_name(field): field for field in fields}
 
 

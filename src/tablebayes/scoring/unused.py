@@ -1,0 +1,107 @@
+"""Counting the values that scoring could not use, and saying so."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from math import prod
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tablebayes.base.arrays import Codes
+from tablebayes.base.errors import counted
+from tablebayes.scoring.plan import Exact, Matcher, ScoringPlan
+from tablebayes.scoring.values import InputValues
+
+LEAST_ROWS = 3  # fewer say nothing of a column as a whole
+SURPRISE = 1e-3  # the chance, going by training, below which a whole column in one group is worth a warning
+
+
+@dataclass(frozen=True)
+class UnusedValues:
+    """Counts of values, by input."""
+
+    unseen: Counter[str] = field(default_factory=Counter)
+    unreadable: Counter[str] = field(default_factory=Counter)
+    rows: int = 0
+    # Inputs in which every row is missing, or is any other value, with that group's share in training.
+    all_missing: dict[str, float] = field(default_factory=dict)
+    all_others: dict[str, float] = field(default_factory=dict)
+
+    def __add__(self, other: Self) -> Self:
+        # A part without rows rules nothing out.
+        left, right = self if self.rows else other, other if other.rows else self
+        return type(self)(
+            self.unseen + other.unseen,
+            self.unreadable + other.unreadable,
+            self.rows + other.rows,
+            {name: share for name, share in left.all_missing.items() if name in right.all_missing},
+            {name: share for name, share in left.all_others.items() if name in right.all_others},
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """Everything that there is to say."""
+        return [*map(self._unseen_note, self.unseen), *self._faults]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notes that suggest a fault in the data. Some unseen values are to be expected."""
+        mostly = [name for name, values in self.unseen.items() if values >= LEAST_ROWS and values > self.rows / 2]
+        advice = " That is most of the column; check that it is coded as in training."
+        return [*(self._unseen_note(name) + advice for name in mostly), *self._faults]
+
+    def _unseen_note(self, name: str) -> str:
+        return f'"{name}": {counted(self.unseen[name], "unseen value")}, taken as no evidence.'
+
+    @property
+    def _faults(self) -> list[str]:
+        notes = [
+            f'"{name}": {counted(values, "unreadable value")}, taken as missing.'
+            for name, values in self.unreadable.items()
+        ]
+        for shares, what in ((self.all_missing, "is empty"), (self.all_others, "has none of its usual values")):
+            notes += [
+                f'"{name}" {what} in all {self.rows:,} rows, unlike in training; check the column.'
+                for name, share in shares.items()
+                if self.rows >= LEAST_ROWS and share**self.rows < SURPRISE and name not in self.unreadable
+            ]
+        return notes
+
+
+class _Side(NamedTuple):
+    """Where one input's slots can be read from those of a feature."""
+
+    matcher: Matcher
+    term: int
+    stride: int
+    shares: list[float]  # of its groups in training
+
+
+class UnusedCounter:
+    def __init__(self, plan: ScoringPlan) -> None:
+        self.sides: dict[str, _Side] = {}
+        for at, (feature, matchers, _) in enumerate(plan.terms):
+            for axis, matcher in enumerate(matchers):
+                if matcher.input.name not in self.sides or not feature.is_pair:
+                    shares = feature.share.sum(axis=1 - axis) if feature.is_pair else feature.share
+                    stride = prod(later.slots for later in matchers[axis + 1 :])
+                    self.sides[matcher.input.name] = _Side(matcher, at, stride, [*shares.tolist(), 0.0])
+
+    def count(self, values: InputValues, slots: Codes) -> UnusedValues:
+        """`slots` is terms × rows. A date past a limit is not counted, as all future dates are."""
+        batch = values.batch
+        if not batch.height:
+            return UnusedValues()
+        unused = UnusedValues(unreadable=+Counter(batch.unreadable), rows=batch.height)
+        first_row = slots[:, 0].tolist()
+        for name, (matcher, term, stride, shares) in self.sides.items():
+            slot = first_row[term] // stride % matcher.slots
+            is_odd = slot in (matcher.missing_slot, matcher.default_slot) and slot != matcher.unseen_slot
+            if is_odd and np.all(slots[term] // stride % matcher.slots == slot):
+                (unused.all_missing if slot == matcher.missing_slot else unused.all_others)[name] = shares[slot]
+            if isinstance(matcher.first, Exact) and matcher.default_slot == matcher.unseen_slot:
+                codes, distinct = values.coded(matcher.input)
+                is_unseen = np.array([matcher.slot(value) == matcher.unseen_slot for value in distinct], bool)
+                if is_unseen.any():
+                    unused.unseen[name] = int(np.count_nonzero(is_unseen[codes]))
+        return unused
