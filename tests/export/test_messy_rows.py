@@ -24,6 +24,7 @@ CELLS = {
     "size": (["-999", *(f"{n / 10}" for n in range(-30, 30))], ["1e2", "-999.0", "-", "#DIV/0!", "ask Jo", *BLANKS]),
     "day": ([f"2023-{m:02}-{d:02}" for m in range(1, 13) for d in (3, 17, 28)], ["2031-01-01", "0000-00-00", *BLANKS]),
     "seen": ([f"2023-05-{d:02} {h:02}:30:00" for d in range(1, 9) for h in (2, 11, 20)], BLANKS),
+    "hour": ([f"{h:02}:{m:02}:00" for h in range(24) for m in (0, 45)], ["07:30", *BLANKS]),
     "town": (
         ["Zürich", "Москва", "São Paulo", "Straße", "back\\slash", "unknown"],
         ["ZÜRICH", "zu\u0308rich", "Москва".upper(), "москва", "sÃo paulo", "STRASSE", " Zürich ", "Oslo", *BLANKS],
@@ -98,6 +99,7 @@ def test_pmml_and_onnx(case, start, name):
     rows = pl.read_csv(path, infer_schema=False).with_columns(
         pl.col("size", "version").cast(pl.Float64, strict=False),
         pl.col("active").str.to_lowercase().replace_strict({"true": True, "false": False}, default=None),
+        pl.col("hour").replace("07:30", "07:30:00").str.to_time("%T", strict=False).cast(pl.Int64) / 1e9,
         pl.col("day").str.to_date("%F", strict=False),
         pl.col("seen").str.to_datetime("%F %T", strict=False),
     )

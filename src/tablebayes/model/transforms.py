@@ -89,6 +89,9 @@ class DaysBetween(Transform):
         start, end = (value * DAY if kind is Kind.DATE else value for value, kind in zip(values, kinds, strict=True))
         return (end - start) / DAY
 
+    def label(self, number: float) -> str:
+        return text_of(round(number, 5))  # to about a second
+
 
 TRANSFORMS: dict[str, Transform] = {each.key: each for each in (TimeOfDay(), Weekday(), Month(), DaysBetween())}
 

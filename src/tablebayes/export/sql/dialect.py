@@ -45,6 +45,7 @@ class Dialect:
     # Whether a text {0} may be a number or a date. If not, it is missing; if it is none after all, the query fails.
     may_be_number: ClassVar[str]
     may_be_date: ClassVar[str]
+    clock: ClassVar[tuple[str, str]]  # tests whether a column {0}, as text {1}, holds a time; and its seconds
     trim: ClassVar[str]  # strips all that Python does from a text {0}
     # Spares most texts the slower `trim`.
     has_plain_ends: ClassVar[str] = "ASCII({0}) BETWEEN 33 AND 126 AND ASCII(RIGHT({0}, 1)) BETWEEN 33 AND 126"
@@ -143,6 +144,8 @@ class Dialect:
         else:
             may_be_value = self.may_be_number if column.kind is Kind.NUMBER else self.may_be_date
             cases.append(f"WHEN {is_text} AND NOT {may_be_value.format(text)} THEN NULL")
+        if column.kind is Kind.NUMBER:
+            cases.append("WHEN {} THEN {}".format(*self.clock).format(name, text))
         return f"CASE {' '.join(cases)} ELSE {value} END"
 
     def trimmed(self, text: str) -> str:

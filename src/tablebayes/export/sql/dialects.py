@@ -28,6 +28,7 @@ from tablebayes.model.inputs import Input
 
 PADDING = f"^{SPACE}+|{SPACE}+$"
 NUMBER_LIKE = "^[^#]*[0-9]|^[-+ ]*(inf|infinity|true|false) *$"  # in any letter case; #DIV/0! is not
+CLOCK = "^[0-9]+:[0-9]+(:[0-9.]+)?$"  # a time of day or a duration
 ZONED = ":[0-9.]+ ?(Z|[-+][0-9])"  # a timestamp with its zone
 SPACES = [code for code in range(0x3001) if chr(code).isspace()]
 Readings = Mapping[Kind, str]
@@ -37,8 +38,7 @@ class DuckDB(Dialect):
     name, title = "duckdb", "DuckDB"
     numbers_rows = True  # it would join such a subquery on every column, in several times the memory
     readings: ClassVar[Readings] = {
-        Kind.NUMBER: "IF(TYPEOF({0}) IN ('TIME', 'INTERVAL'), EPOCH(CAST(CAST({0} AS TEXT) AS INTERVAL)), "
-        "NULLIF(CAST({0} AS DOUBLE), 'NaN'))",
+        Kind.NUMBER: "NULLIF(CAST({0} AS DOUBLE), 'NaN')",
         Kind.DATE: "CAST(CAST({0} AS DATE) - DATE '1970-01-01' AS DOUBLE)",
         Kind.TIMESTAMP: "IF(TYPEOF({0}) = 'TIMESTAMP WITH TIME ZONE' OR TYPEOF({0}) = 'VARCHAR' AND "
         f"REGEXP_MATCHES(CAST({{0}} AS TEXT), '{ZONED}'), "
@@ -49,6 +49,7 @@ class DuckDB(Dialect):
     is_text = "TYPEOF({0}) = 'VARCHAR'"
     may_be_number = f"REGEXP_MATCHES({{0}}, '{NUMBER_LIKE}', 'i')"
     may_be_date = "REGEXP_MATCHES({0}, '[1-9]')"
+    clock = "TYPEOF({0}) IN ('VARCHAR', 'TIME', 'INTERVAL') AND {1} LIKE '%:%'", "EPOCH(CAST({1} AS INTERVAL))"
     trim = f"REGEXP_REPLACE({{0}}, '{PADDING}', '', 'g')"
     array = ("CAST([", "] AS DOUBLE[])[{}]")
 
@@ -68,6 +69,7 @@ class PostgreSQL(InOneSubquery):
     }
     may_be_number = f"{{0}} ~* '{NUMBER_LIKE}'"
     may_be_date = "{0} ~ '[1-9]'"
+    clock = is_text + " AND {1} LIKE '%:%'", "DATE_PART('epoch', CAST({1} AS INTERVAL))"
     trim = "BTRIM({0}, E'" + "".join(f"\\u{code:04x}" for code in SPACES) + "')"
     by_number = re.compile(r"([\x01-\x1f\\])")  # what a backslash means depends on standard_conforming_strings
     array = ("(CAST(ARRAY[", "] AS FLOAT8[]))[{}]")
@@ -106,6 +108,10 @@ class SQLite(WithoutArrays, InOneSubquery):
         "({0} GLOB '*[0-9]*' AND {0} NOT GLOB '#*' OR LOWER(TRIM({0}, '-+ ')) IN ('inf', 'infinity', 'true', 'false'))"
     )
     may_be_date = "{0} GLOB '*[1-9]*'"
+    clock = (
+        is_text + " AND {0} GLOB '[0-9][0-9]:*'",
+        f"ROUND((COALESCE(JULIANDAY({{0}}), {failure}) - JULIANDAY('00:00')) * 86400, 3)",
+    )
     trim = f"TRIM({{0}}, CHAR({', '.join(map(str, SPACES))}))"
     has_plain_ends = "{0} GLOB '[!-~]*[!-~]'"
     insert = "INSERT OR ROLLBACK"
@@ -172,6 +178,7 @@ class MySQL(WithoutArrays):
     }
     may_be_number = f"LOWER({{0}}) REGEXP '{NUMBER_LIKE}'"
     may_be_date = "{0} REGEXP '[1-9]'"
+    clock = f"{{1}} LIKE '%:%' AND {{1}} REGEXP '{CLOCK}'", "TIME_TO_SEC({0})"
     trim = f"REGEXP_REPLACE({{0}}, _utf8mb4 X'{PADDING.encode().hex()}', '')"
     infinity = "NULL"  # no column can hold one
 
@@ -219,6 +226,12 @@ class Spark(Dialect):
     }
     may_be_number = f"{{0}} RLIKE '(?i){NUMBER_LIKE}'"
     may_be_date = "{0} RLIKE '[1-9]'"
+    # From a CSV file, Spark takes a time of day for a timestamp of today.
+    clock = (
+        f"TYPEOF({{0}}) LIKE 'time%' OR {is_text} AND {{1}} RLIKE '{CLOCK}'",
+        "AGGREGATE(SLICE(SPLIT(SUBSTRING_INDEX({1}, ' ', -1) || ':0', ':'), 1, 3), 0D, "
+        "(total, part) -> total * 60 + DOUBLE(part))",
+    )
     trim = f"REGEXP_REPLACE({{0}}, r'{PADDING}', '')"
     array = ("ELEMENT_AT(CAST(ARRAY(", ") AS ARRAY<DOUBLE>), {})")
 
