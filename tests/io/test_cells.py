@@ -173,6 +173,8 @@ def test_a_category_of_the_model_is_not_missing(saved):
         (lambda n: n, "007", "0", "007"),
         (lambda n: n % 3, "many", "0", "many"),
         (lambda n: n / 8, "broken", 0.0, None),
+        (lambda n: n, "<1000", 0.0, 999.0),
+        (lambda n: n, "<LOD", 0.0, float("-inf")),
         (lambda n: "", "5", None, 5),
         (lambda n: f"{n % 9 + 1}.250", "0,5", 1250.0, 0.5),
         (lambda n: "01/02/2024", "13/02/2024", date(2024, 2, 1), date(2024, 2, 13)),

@@ -242,3 +242,16 @@ def test_longest_line(saved, small_blocks, monkeypatch, tail, message):
         monkeypatch.setattr(module, "LONGEST_LINE", 20_000)
     with pytest.raises(TableBayesError, match=message):
         cells(saved("a,y\n1,2\n" + tail))
+
+
+def test_a_small_file_cannot_stand_for_a_huge_table(saved):
+    header = ",".join(f"c{n}" for n in range(5_000)) + "\n"
+    with pytest.raises(TableBayesError, match="lack most of the header's 5,000 fields"):
+        cells(saved(header + "1\n" * 500_000), header=1, separator=",")
+    with pytest.raises(TableBayesError, match="share almost no keys"):
+        cells(saved("".join(f'{{"key {n}": 1}}\n' for n in range(15_000))))
+
+
+def test_a_long_run_of_dashes_is_a_word(saved):
+    """A pattern that backtracks would take minutes."""
+    assert values(saved("x,y\n" + "-" * 200_000 + "x,a\n1,b\n"), ["y"])[0]["y"] == ["a", "b"]

@@ -110,7 +110,8 @@ class StreamedSource(Source):
 
 
 def _number_dtype(profile: ColumnProfile) -> pl.DataType:
-    return pl.Float64() if Trait.FLOAT in profile.traits or profile.decimal_votes.ambiguous else pl.Int64()
+    may_have_fractions = profile.decimal_votes.ambiguous or profile.bounds or profile.cells["time"]
+    return pl.Float64() if Trait.FLOAT in profile.traits or may_have_fractions else pl.Int64()
 
 
 def _packed(column: Profiled) -> tuple[object, object]:

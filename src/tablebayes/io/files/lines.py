@@ -13,6 +13,8 @@ from tablebayes.io.series import to_series
 from tablebayes.io.table import Block, block_rows
 
 OBJECT_SIZE = 4  # cells of a frame that one of Python's objects takes the room of
+# Columns are stored whole, so the table may span this many cells, and so many more for each that a record names.
+FREE_CELLS, CELLS_PER_VALUE = 5_000_000, 1_000
 
 Record = tuple[int, Any, float]  # its number, its text or object, and the share of the file that has been read
 
@@ -36,15 +38,21 @@ def parsed(records: Iterable[Record], parse: Callable[[Any], dict[str, Any]], lo
         columns = [to_series(name, [row.get(name) if row else None for row in rows]) for name in names]
         return Block(pl.DataFrame(columns), share, [at for at, row in enumerate(rows) if row is None])
 
-    for number, record, share in records:
+    values = 0
+    for height, (number, record, share) in enumerate(records, 1):
         try:
             rows.append(row := parse(record))
             names |= row
+            values += len(row)
         except ValueError as error:
             log.add_bad(number, str(error))
             rows += [None] * log.keeps_places
         if len(names) > MOST_COLUMNS:
             raise TableBayesError(f"{log.label} has more than {MOST_COLUMNS:,} keys, the limit for columns")
+        if height * len(names) > FREE_CELLS + CELLS_PER_VALUE * values:
+            raise TableBayesError(
+                f"the records of {log.label} share almost no keys; give each field the same key in all"
+            )
         if names and len(rows) >= block_rows(OBJECT_SIZE * len(names)):
             yield block(share)
             rows.clear()

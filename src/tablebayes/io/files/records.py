@@ -21,6 +21,7 @@ from tablebayes.io.options import ReadOptions
 
 NEWLINE = ord("\n")
 ROW_SHARE = 0.7  # of the lines in a quoted cell that look like rows, past which they are taken to be rows
+MOST_PADDING = 10_000_000  # fields that the short rows of a block may lack in all, as each takes room
 NEAR_LINES = 100  # from the end of a block, in which a line that ends outside quotes is sought
 
 
@@ -39,8 +40,8 @@ class Records:
         """The whole records in `text`, and the start of one that it leaves open."""
         data = text.encode()
         end = self._even_end(data)
-        if end and (frame := self._regular(data[:end])) is not None:
-            lines = int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == NEWLINE))
+        lines = int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == NEWLINE))
+        if 0 < lines * self.layout.width <= end + MOST_PADDING and (frame := self._regular(data[:end])) is not None:
             starts = self._starts(frame) if lines > frame.height else np.arange(frame.height)
             if starts is not None:
                 frame = frame.hstack([pl.Series(LINE, self.line + starts)])
@@ -84,6 +85,11 @@ class Records:
                 (len(cells) < least and width > 1 and any(cells)) or "".join(cells[width:]).strip()
             ):
                 faults[len(rows)] = f"has {counted(len(cells), 'field')} where the table has {width:,}"
+            if len(rows) * width > len(text) + MOST_PADDING:
+                raise TableBayesError(
+                    f"most rows from line {self.line:,} of {self.label} lack most of the header's {width:,} fields; "
+                    "check the header and the separator"
+                )
             rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])
             starts.append(self.line + first)
         self.line += done
