@@ -47,7 +47,7 @@ def test_numbers(column, texts, separator, numbers):
     assert column(texts, separator) == column(texts, separator, Kind.NUMBER) == numbers
 
 
-def test_a_doubtful_comma_is_asked_about(column):
+def test_a_ambiguous_comma_is_asked_about(column):
     with pytest.raises(TableBayesError, match=r'"1,234" in "x" .* --decimal'):
         column(["1,234", "5"], ";")
     assert column(["1,234", "5"], ";", decimal=",") == [1.234, 5]
@@ -203,7 +203,7 @@ def test_text_in_a_frame_is_read_only_if_it_plainly_is_something_else():
     assert found["y"][0] == "2024-01-01"
 
 
-def test_doubtful_dates_in_a_frame_are_asked_about():
+def test_ambiguous_dates_in_a_frame_are_asked_about():
     frame = pl.DataFrame({"x": ["01/02/2024", "03/04/2024"], "y": ["a", "b"]})
     with pytest.raises(TableBayesError, match="date_format"):
         tb.fit(frame, "y", method="classic")
@@ -213,7 +213,7 @@ def test_doubtful_dates_in_a_frame_are_asked_about():
 @pytest.mark.parametrize(
     ("usual", "slip"), [("Yes", "YES"), ("No", "no"), ("New York", "new york"), ("Café", "Cafe\u0301")]
 )
-def test_a_slip_in_typing_a_word_is_mended(column, usual, slip):
+def test_a_typing_error_is_mended(column, usual, slip):
     assert column([slip, *[usual] * 4, "other"]) == [*[usual] * 5, "other"]
     assert f'as "{usual}"; --letter-case keep' in column.notes
     assert column([slip, *[usual] * 4], letter_case="keep") == [slip, *[usual] * 4]
@@ -225,7 +225,7 @@ def test_case_that_may_be_meant_is_kept(column, texts):
     assert column(texts, letter_case="lower") == [text.lower() for text in texts]
 
 
-def test_slips_in_any_block_leave_the_model_of_the_clean_file(saved, small_blocks):
+def test_typing_errors_in_any_block_leave_the_model_of_the_clean_file(saved, small_blocks):
     rows = [f"{('north', 'south', 'east')[n % 3]},{('Yes', 'No')[n % 6 < 2]}\n" for n in range(6000)]
     clean = tb.fit(saved("side,y\n" + "".join(rows)), "y")
     path = saved("side,y\n" + "".join(rows[:5000]) + "".join(rows[5000:]).upper())
@@ -247,7 +247,7 @@ def test_spellings_that_are_kept_apart_are_named():
     assert model.update(tb.read(data, letter_case="keep")).notes[-2:] == (first, second)
 
 
-def test_slips_are_mended_in_rows_that_join_a_model(saved):
+def test_typing_errors_are_mended_in_rows_that_join_a_model(saved):
     rows = "north,Yes\nsouth,No\n" * 10
     model = tb.fit(saved("side,y\n" + rows), "y", method="classic")
     more = saved("side,y\nNORTH,YES\n" + rows)

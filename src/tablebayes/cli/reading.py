@@ -26,7 +26,7 @@ Data = Annotated[
     list[str],
     typer.Argument(
         metavar="DATA",
-        help="CSV, Parquet, Excel, JSON Lines or ARFF files, - for stdin, or a sqlite:// or postgresql:// URL.",
+        help="CSV, Parquet, Excel, JSON or ARFF files or a folder, - for stdin, or a sqlite:// or postgresql:// URL.",
     ),
 ]
 
@@ -52,7 +52,7 @@ OPTIONS = (
     _option("letter_case", str | None, "keep|lower", "Take YES and Yes for two values, or read both as yes."),
     _option("table", str | None, "NAME", "The database's table to read."),
     _option("query", str | None, "SQL", "A SELECT to run on the database."),
-    _option("skip_bad_rows", bool, None, "Skip and count rows with the wrong number of fields."),
+    _option("skip_bad_rows", bool, None, "Skip rows with the wrong number of fields, and name their lines."),
 )
 
 

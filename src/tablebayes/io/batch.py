@@ -44,7 +44,7 @@ class Batch:
         return column.dtype if isinstance(column, pl.Series) else pl.Float64()
 
     def raw(self, name: str) -> pl.Series:
-        """A column as it came."""
+        """Return a column as it came."""
         column = self.columns[name]
         if isinstance(column, pl.Series):
             return column.alias(column.name + NO_PATTERN) if column.name.endswith("$") else column
@@ -52,13 +52,13 @@ class Batch:
         return pl.Series(name, np.ascontiguousarray(self.matrix[:, column]))
 
     def numbers(self, name: str, kind: Kind) -> Floats:
-        """An ordered column on the scale of its cuts. NaN is missing or unreadable."""
+        """Return an ordered column on the scale of its cuts. NaN is missing or unreadable."""
         series, unreadable = self.convert(self.raw(name), kind)
         self.unreadable[name] = len(unreadable)
         return as_numbers(series)
 
     def number_blocks(self, kinds: Mapping[str, Kind]) -> Iterator[tuple[Floats, dict[str, int]]]:
-        """`numbers` for many columns, as blocks of rows × columns, each with its columns' positions."""
+        """Yield `numbers` for many columns, as blocks of rows × columns, each with its columns' positions."""
         in_matrix = {}
         for name, kind in kinds.items():
             column = self.columns[name]
@@ -72,7 +72,7 @@ class Batch:
             yield block, {name: column - first for name, column in in_matrix.items()}
 
     def coded(self, name: str, kind: Kind, known: Container[Value] = ()) -> Coded:
-        """A column as categories. Only its distinct values are converted.
+        """Return a column as categories. Only its distinct values are converted.
 
         A text among `known`, the model's categories, stays itself even if it is a spelling of missing.
         """
@@ -86,7 +86,7 @@ class Batch:
         return Coded(codes, values)
 
     def renamed(self, spellings: Mapping[str, str]) -> Self:
-        """Just the columns `spellings.values()`, under the names `spellings.keys()`."""
+        """Keep just the columns `spellings.values()`, under the names `spellings.keys()`."""
         return replace(self, columns={name: self.columns[own] for name, own in spellings.items()})
 
     def slice(self, start: int, height: int) -> Self:
@@ -96,7 +96,7 @@ class Batch:
         return replace(self, height=height, columns=columns, matrix=matrix, start=self.start + start)
 
     def take(self, rows: Positions) -> Self:
-        """These rows, given in ascending order."""
+        """Keep these rows, given in ascending order."""
         if len(rows) == self.height:
             return self
         positions = pl.Series(rows, dtype=pl.UInt32)
@@ -105,7 +105,7 @@ class Batch:
         return replace(self, height=len(rows), columns=columns, matrix=matrix)
 
     def detached(self) -> Self:
-        """A copy to keep. Strings that were taken point into the buffers of the whole batch until copied."""
+        """Return a copy to keep. Strings that were taken point into the buffers of the whole batch until copied."""
         return replace(self, columns=self._each(_copy_strings))
 
     @classmethod
@@ -126,7 +126,7 @@ class Batch:
 
 
 def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    """Slices that make up one whole array need not be copied to make it again."""
+    """Concatenate arrays, without a copy if they are the slices of one whole array."""
     whole, shape = parts[0].base, (sum(map(len, parts)), parts[0].shape[1])
     if not isinstance(whole, np.ndarray) or (whole.shape, whole.dtype) != (shape, parts[0].dtype):
         return np.concatenate(parts)

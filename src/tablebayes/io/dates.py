@@ -42,9 +42,9 @@ NEITHER: Pair = (None, None)
 
 
 def date_readings(texts: pl.Series, date_format: str | None, digits_too: bool = False) -> Readings:
-    """For texts without padding. `digits_too` takes what is a number until a date is asked for.
+    """Read trimmed texts as dates, with the day first and with the month first.
 
-    That is 20240131, and 45322 as a spreadsheet counts the days.
+    `digits_too` also takes 20240131, and 45322 as a spreadsheet counts the days.
     """
     both = np.full((2, len(texts)), np.datetime64("NaT", "us"))
     is_open = matching(texts, "[0-9]" if date_format else MOMENT)
@@ -63,7 +63,7 @@ def date_readings(texts: pl.Series, date_format: str | None, digits_too: bool = 
 
 
 def has_points(date: str) -> bool:
-    """As 01.02.2024 has, which nearly everyone writes with the day first."""
+    """Say whether a date is like 01.02.2024, which nearly everyone writes with the day first."""
     return bool(re.search(r"[0-9]\. ?[0-9]+\.", date))
 
 

@@ -9,7 +9,7 @@ from tablebayes.base.kernels import kernel
 
 
 def distinct(series: pl.Series) -> tuple[Codes, pl.Series]:
-    """Each row's code, and the values that the codes stand for, in order of first appearance.
+    """Return each row's code, and the values that the codes stand for, in order of first appearance.
 
     Values are told apart by a 64-bit hash. Even among a million distinct values, the chance that any
     two share one is 1 in 30 million.
@@ -19,7 +19,7 @@ def distinct(series: pl.Series) -> tuple[Codes, pl.Series]:
 
 
 def number_hashes(hashes: NDArray[np.uint64]) -> tuple[Codes, Codes]:
-    """Each row's code, and the first row that has each code."""
+    """Return each row's code, and the first row that has each code."""
     codes, first_rows = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
     # A small table stays in the processor's cache, so start with one.
     size = 1 << 13

@@ -92,7 +92,7 @@ class Labelled:
 
     @classmethod
     def of(cls, source: Source, target: Any, sample_weight: Any = None, known: tuple[Value, ...] = ()) -> Self:
-        """`target` and `sample_weight` are each a column's name or a value per row."""
+        """Label a source. `target` and `sample_weight` are each a column's name or a value per row."""
         name = getattr(target, "name", None)
         source, column = _column(source, target, LABELS, "labels")
         weight = None

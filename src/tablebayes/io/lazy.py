@@ -41,7 +41,7 @@ class Scan(Table):
 
 
 def read_once(plan: pl.LazyFrame, label: str, watch: Watch) -> Table:
-    """A stream cannot be read again, and a query may give its rows in another order each time."""
+    """Run a plan once and keep its rows: a stream cannot be read again, and a query may change their order."""
     scan = Scan(plan, label, is_file=False)
     table = Spooled(label, watch(scan.blocks(list(scan.dtypes)), "Reading"))
     table.dtypes, table.guesses = scan.dtypes, scan.guesses

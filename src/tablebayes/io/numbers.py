@@ -103,12 +103,12 @@ def _floats(texts: pl.Series) -> Floats:
 
 
 def with_commas(texts: pl.Series) -> pl.Series:
-    """Real numbers that were turned into text, for a table whose decimal mark was given as a comma."""
+    """Respell typed numbers that were turned into text, for a table whose decimal mark was given as a comma."""
     return replaced(texts, r"\.", ",")
 
 
 def are_integers(numbers: Floats, texts: pl.Series) -> bool:
-    """Whether they are whole, and written so: 2.0 is a float, as a label must keep its type."""
+    """Say whether numbers are whole, and written so: 2.0 is a float, as a label must keep its type."""
     rows = np.flatnonzero(~np.isnan(numbers))
     is_whole = np.all(np.abs(numbers[rows]) < 2**63) and np.all(numbers[rows] == np.floor(numbers[rows]))
     return bool(is_whole and not matching(texts.gather(rows), r"[.,]00?$").any())

@@ -72,8 +72,9 @@ def read(
 def open_source(
     data: Any, expected: Sequence[str] | Expected = (), remembered: Mapping[str, ReadingRules] | None = None
 ) -> Source:
-    """`expected` names columns that the caller will ask for, which helps to find a header or a sheet.
+    """Open any data as a source, which has no schema yet.
 
+    `expected` names columns that the caller will ask for, which helps to find a header or a sheet.
     `remembered` holds a model's rules by column, which apply where the request gives none.
     """
     request = data if isinstance(data, Request) else Request(data)
@@ -94,7 +95,7 @@ def _opened(request: Request, expected: Expected) -> Source:
 
 
 def _places(data: Any) -> Sequence[Any]:
-    """The paths, patterns, URLs or open files that `data` is made of, if it is."""
+    """Return the paths, patterns, URLs or open files that `data` consists of, or nothing if it is other data."""
     items = data if isinstance(data, list | tuple) else [data]
     return items if all(_is_place(item) for item in items) else ()
 

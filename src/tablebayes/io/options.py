@@ -16,7 +16,7 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semico
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None is always: find out. `tablebayes.read` says what each one means."""
+    """How to read data. None leaves a choice to the reader. `tablebayes.read` says what each one means."""
 
     separator: str | None = None
     quote: str | None = None

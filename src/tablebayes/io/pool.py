@@ -36,7 +36,7 @@ def is_worth_pool(texts: pl.Series) -> bool:
 
 
 def matching(texts: pl.Series, pattern: str) -> Flags:
-    """Where `pattern` is found. It must mean the same to Python and to Polars."""
+    """Flag the texts that hold `pattern`. It must mean the same to Python and to Polars."""
     if is_worth_pool(texts):
         return texts.str.contains(pattern).fill_null(False).to_numpy()
     search = re.compile(pattern).search
@@ -58,7 +58,7 @@ def trimmed(texts: pl.Series) -> pl.Series:
 
 @cache
 def _answers(_process: int) -> bool:
-    """The pool is sound if the parent never started it, which only a try can tell."""
+    """Say whether the pool runs a small query in time. It does if the parent process never started it."""
 
     def query() -> None:
         pl.read_csv(b"a\nb\n").to_series().str.strip_chars()

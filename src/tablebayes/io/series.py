@@ -18,7 +18,7 @@ MANY_ROWS = 10_000
 
 
 def comes_from(data: object, library: str) -> bool:
-    """Whether `data` is an object of this library, which may not be installed."""
+    """Say whether `data` is an object of this library, which may not be installed."""
     return any(type_.__module__.partition(".")[0] == library for type_ in type(data).__mro__)
 
 
@@ -58,7 +58,7 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
 
 
 def _gathered(name: str, values: list[Any], codes: Any) -> pl.Series:
-    """Missing has the code -1, which wraps round to pick the None at the end."""
+    """Build `values[codes]`. The code -1 is missing: it wraps round to pick a None at the end."""
     positions: NDArray[np.uint32] = np.minimum(codes.astype(np.uint32), len(values))
     return _from_objects(name, [*values, None]).alias("")[pl.Series(positions)].alias(name)
 
@@ -80,7 +80,7 @@ def _from_numpy(name: str, array: Any) -> pl.Series:
 
 
 def _from_objects(name: str, objects: Sequence[Any]) -> pl.Series:
-    """Python objects, as the narrowest dtype that holds them all. A true mixture is text."""
+    """Give Python objects the narrowest dtype that holds them all. A true mixture is text."""
     values = objects if set(map(type, objects)) <= {str, int, type(None)} else list(map(_plain, objects))
     types = set(map(type, values)) - {type(None)}
     if types == {date, datetime}:

@@ -33,7 +33,7 @@ def temporary_space() -> Iterator[None]:
 
 
 class Spool:
-    """Columns are stored apart, so reading a few costs only those. The file has no name, and cannot be left behind."""
+    """A temporary file of columns, each of which can be read alone. It has no name, and cannot be left behind."""
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY, buffering=0)  # noqa: SIM115
@@ -58,7 +58,7 @@ class Spool:
 
 
 class Spooled(Table):
-    """Blocks that are read once. They may differ in their columns and dtypes, as JSON and SQLite allow."""
+    """A table kept from blocks that come only once. Their columns and dtypes may differ, as in JSON and SQLite."""
 
     def __init__(self, label: str, blocks: Iterable[Block], is_untyped: bool = False) -> None:
         self.label, self.style = label, TextStyle(is_untyped)

@@ -26,7 +26,7 @@ OTHER_FORMATS = {".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".arff", "
 
 
 def write_table(frames: Frames, path: PathLike | None) -> None:
-    """In the format that the path's ending names, and otherwise as CSV. To standard output if there is no path."""
+    """Write frames in the format that the path's ending names, or as CSV. Without a path, to standard output."""
     need_pool()
     if path is None or str(path) == "-":
         sys.stdout.flush()
@@ -72,7 +72,7 @@ def _text(value: object) -> str:
 
 
 def _write_parquet(frames: Frames, draft: Path) -> None:
-    """Polars cannot add to a Parquet file, but it can stream several into one."""
+    """Write a part per frame and stream the parts into one file, as Polars cannot add to a Parquet file."""
     with tempfile.TemporaryDirectory(prefix=".tablebayes-", dir=draft.parent) as folder:
         parts: list[Path] = []
         try:

@@ -38,7 +38,7 @@ Catalogue = list[tuple[str, str, str]]  # a row per column: its table's name for
 
 
 def sqlite_path(url: str) -> Path:
-    """As SQLAlchemy has it: sqlite:///here.db, and sqlite:////data/there.db."""
+    """Return a URL's path, as SQLAlchemy reads it: sqlite:///here.db, and sqlite:////data/there.db."""
     return Path(unquote(url.partition("://")[2].removeprefix("/")))
 
 
@@ -134,6 +134,6 @@ def _blocks(cursor: Any) -> Iterator[Block]:
 
 
 def _series(name: str, values: Sequence[Any]) -> pl.Series:
-    """Bytes stay bytes: they can be copied to the output, but nothing is learned from them."""
+    """Build a column. Bytes stay bytes: they can be copied to the output, but nothing is learned from them."""
     is_binary = set(map(type, values)) - {type(None)} == {bytes}
     return pl.Series(name, values, pl.Binary) if is_binary else to_series(name, values)

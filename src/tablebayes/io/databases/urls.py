@@ -13,12 +13,12 @@ def scheme_of(data: object) -> str | None:
 
 
 def without_password(text: str) -> str:
-    """For any text that may be a mistyped URL or a list of settings."""
+    """Hide the password in text that may be a mistyped URL or a list of settings."""
     return re.sub(r"(?s)(^|/)([^:/]*):[^/].*@", r"\1\2:***@", PASSWORD_SETTING.sub(r"\1***", text))
 
 
 def for_postgres(url: str) -> str:
-    """People paste passwords with @, / or % in them, and the driver would quote the pieces in its errors."""
+    """Escape any @, / or % in a URL's password, whose pieces the driver would quote in its errors."""
     rest = url.partition("://")[2]
     if found := re.match(r"(?s)([^:/?]*):(?![0-9]+/[^@]*\?)(.*)@(?=[^@]*$)", rest):
         rest = f"{quote(unquote(found[1]), safe='')}:{quote(unquote(found[2]), safe='')}@{rest[found.end() :]}"
@@ -26,7 +26,7 @@ def for_postgres(url: str) -> str:
 
 
 def scrubbed(message: str, url: str) -> str:
-    """A driver's message about `for_postgres`'s URL, without the password."""
+    """Take the password out of a driver's message about a URL from `for_postgres`."""
     in_login = re.findall(r"^postgresql://[^:/?@]*:([^@/]*)@", url)
     for password in filter(None, [*in_login, *(value for _, value in PASSWORD_SETTING.findall(url))]):
         message = message.replace(password, "***").replace(unquote(password), "***")

@@ -61,7 +61,7 @@ class Delimited(Table):
                 raise records.unclosed_quote(records.line)
             yield Block(_with_formulas(frame, text), share)
         if rest:  # what seemed to be an open quote may be a stray one, as in 5" pipe
-            frame, unclosed = records.carefully(rest)
+            frame, unclosed = records.parse_slowly(rest)
             if unclosed:
                 raise records.unclosed_quote(records.line)
             yield Block(_with_formulas(frame, rest), 1.0)
@@ -83,7 +83,7 @@ class Delimited(Table):
 
 
 def _with_formulas(frame: pl.DataFrame, text: str) -> pl.DataFrame:
-    """One search of the text spares most files a search of every column."""
+    """Take off the apostrophes before formulas. One search of the text spares most files a search of every column."""
     if "'" not in text or not DEFUSED.search(text):
         return frame
     return pl.DataFrame({c.name: restored(c.alias("")) if c.dtype == pl.String else c for c in frame})

@@ -32,6 +32,8 @@ LONGEST_ALIGNED = 500_000  # characters in a line. A longer one holds a document
 ALIGNED_SHARE = 0.8  # of the rows that spaces must split alike, since titles, dates and names have spaces too
 # A separator's fit is the share of the rows that it splits alike. These are the fits that others must beat.
 UNSPLIT_FIT, ALIGNED_FIT, LEAST_REAL_FIT = 0.2, 0.21, 0.22
+TITLE_ROWS = 5  # in which the name of a lone column is sought
+LINES_PER_ROW = 10  # that the first rows are allowed, for blank lines and cells with line breaks
 TWO_NUMBERS = re.compile(r"[-0-9.]+ [-0-9.]+")
 PADDED_WORDS = re.compile(r"\S  ++\S")
 DECLARED = re.compile(r'"?sep=(.)"?[\t ,;]*\n', re.IGNORECASE)  # a first line that Excel understands
@@ -70,10 +72,10 @@ class CsvDialect(NamedTuple):
 
 
 def find_dialect(text: str, expected: Expected, options: ReadOptions) -> tuple[CsvDialect, list[HeadRow]]:
-    """The dialect, and the first rows as it reads them."""
+    """Return the dialect, and the first rows as it reads them."""
     height = HEAD_ROWS + (options.header or 0)
     end = 0
-    for _ in range(10 * height):
+    for _ in range(LINES_PER_ROW * height):
         end = text.find("\n", end) + 1 or len(text)
     text = text[:end]
     separator = options.separator
@@ -107,11 +109,11 @@ def _rows(text: str, dialect: CsvDialect, height: int) -> list[HeadRow]:
 
 
 def _fit(rows: Sequence[HeadRow], separator: str, expected: Expected) -> tuple[int, float]:
-    """How many of the expected names it sets apart, and what share of the rows it splits alike."""
+    """Return how many expected names a separator sets apart, and what share of the rows it splits alike."""
     rows = [row for row in rows if row.filled]
     if separator == NO_SEPARATOR:
         # A lone name may be a title, unless it is all that is asked for. Any real split wins the tie.
-        return max((expected.count_in(row.cells) for row in rows[:5]), default=0), UNSPLIT_FIT
+        return max((expected.count_in(row.cells) for row in rows[:TITLE_ROWS]), default=0), UNSPLIT_FIT
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     if not widths:
         return -1, 0

@@ -54,7 +54,7 @@ def paths_in(place: str | os.PathLike[str]) -> list[Path]:
 
 
 def _is_hidden(path: Path) -> bool:
-    """Spark and its kin keep their own files, such as _SUCCESS and .crc, beside the data."""
+    """Say whether a path is one of the files, such as _SUCCESS and .crc, that Spark keeps beside the data."""
     return any(part.startswith(("_", ".")) and "=" not in part for part in path.parts)
 
 
@@ -88,7 +88,7 @@ def _check_folder(folder: Path, paths: Sequence[Path]) -> None:
 
 
 def _input(path: Path, folders: Sequence[str]) -> Input:
-    """`folders` lie between what the user named and the file. One such as region=north holds a column's value."""
+    """Open a file. Of the `folders` below what the user named, one such as region=north holds a column's value."""
     if not path.is_file():
         with path.open("rb") as pipe:
             return Input.copy_of(pipe, f'"{path}"')

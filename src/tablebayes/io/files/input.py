@@ -35,7 +35,7 @@ class Input:
 
     @classmethod
     def copy_of(cls, stream: IO[Any], label: str) -> Self:
-        """For a pipe or an open file, which can be read only once."""
+        """Copy a pipe or an open file, which can be read only once."""
         with temporary_space():
             file = tempfile.NamedTemporaryFile(prefix="tablebayes-", buffering=0)  # noqa: SIM115
             with open(file.fileno(), "wb", closefd=False) as writer:
@@ -99,7 +99,7 @@ class Input:
         if found := guess["encoding"]:
             return codecs.lookup(found).name.removesuffix("-sig")
         raise TableBayesError(
-            f"{self.label} is neither text nor a known format; give CSV, Parquet, Excel, JSON Lines or ARFF"
+            f"{self.label} is neither text nor a known format; give CSV, Parquet, Excel, JSON or ARFF"
         )
 
     def texts(self, encoding: str, by_lines: bool = True) -> Iterator[tuple[str, float]]:
@@ -150,7 +150,7 @@ class Input:
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        """The file, and its bytes after unpacking."""
+        """Open the file, and a stream of its bytes after unpacking."""
         self.check_unchanged()
         with self._explained(), self.path.open("rb") as file:
             magic = file.peek(16)

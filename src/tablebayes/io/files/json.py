@@ -58,7 +58,7 @@ def _cells(text: str) -> dict[str, Any]:
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:
-    """{"a": {"b": 1}} is the column a.b."""
+    """Flatten nested objects: {"a": {"b": 1}} is the column a.b."""
     flat: dict[str, Any] = {}
     for key, value in row.items():
         flat |= {f"{key}.{inner}": v for inner, v in _flat(value).items()} if isinstance(value, dict) else {key: value}

@@ -154,38 +154,38 @@ def _lines_below(header: HeadRow, rows: Sequence[HeadRow]) -> list[int]:
 
 
 def _start(rows: Sequence[HeadRow], expected: Expected, has_header: bool | None) -> tuple[int, bool]:
-    """Which row the table starts at, and whether that is its header."""
+    """Return the row that the table starts at, and whether that is its header."""
     typical = median([row.filled for row in rows if row.filled > 1] or [1])
     length = Counter(len(row.cells) for row in rows if row.filled >= typical).most_common(1)[0][0]
     wide = [at for at, row in enumerate(rows) if row.filled > typical / 2 or expected.count_in(row.cells) > 1]
-    first = next(at for at in wide if len(rows[at].cells) >= length - 1 or _verdict(rows, at))
+    first = next(at for at in wide if len(rows[at].cells) >= length - 1 or _looks_like_header(rows, at))
     if has_header is not False:
         # Even numbers are names, as in `2023, 2024`, if the first row has every one that is expected.
         if len(expected.folded) == expected.count_in(rows[first].cells) >= min(2, length):
             return first, True
         named = {at: found for at in wide[:CANDIDATES] if (found := expected.count_in(rows[at].cells))}
-        verdicts = {at: _verdict(rows, at) for at in named}
+        verdicts = {at: _looks_like_header(rows, at) for at in named}
         # A row of data may hold the name too, as the value "spam" does in the column "spam".
         likely = [at for at in named if verdicts[at] is not False or _is_only_a_name(rows, at, expected)]
         if likely:
             return max(likely, key=lambda at: (named[at], verdicts[at] is True, rows[at].filled)), True
         # With the name nowhere else, a thin header over a few named columns will do.
         for at, row in enumerate(rows[:first]):
-            if len(row.cells) == length and expected.count_in(row.cells) and not _verdict(rows, first):
+            if len(row.cells) == length and expected.count_in(row.cells) and not _looks_like_header(rows, first):
                 return at, True
     if has_header is None:
-        verdict = _verdict(rows, first)
+        verdict = _looks_like_header(rows, first)
         wants_none = bool(expected.folded) and all(map(MADE_UP.fullmatch, {*expected.folded, *expected.inputs}))
         has_header = not wants_none if verdict is None else verdict
     if not has_header:  # rows of data may be mostly empty
         first = next(at for at in range(first, len(rows)) if len(rows[at].cells) >= length - 1)
-        while first and len(rows[first - 1].cells) == length and _verdict(rows, first - 1) is False:
+        while first and len(rows[first - 1].cells) == length and _looks_like_header(rows, first - 1) is False:
             first -= 1
     return first, has_header
 
 
-def _verdict(rows: Sequence[HeadRow], at: int) -> bool | None:
-    """True if a row has words over columns of numbers, False if it is like the rows below, None if neither shows."""
+def _looks_like_header(rows: Sequence[HeadRow], at: int) -> bool | None:
+    """Return True if a row has words over numbers, False if it is like the rows below, and None if neither."""
     row, body = rows[at], rows[at + 1 : at + 1 + BODY_ROWS]
     numbers = row.cells[1:] if row.at(0) == "" else row.cells
     if len(numbers) > 2 and all(cell == str(number) for number, cell in enumerate(numbers)):
@@ -216,12 +216,12 @@ def _is_typed(text: str) -> bool:
 
 
 def _is_only_a_name(rows: Sequence[HeadRow], at: int, expected: Expected) -> bool:
-    """As "region" is in the header `region, 2023, 2024`."""
+    """Say whether an expected name is in this row and no other, as "region" is in `region, 2023, 2024`."""
     return any(
         not _is_typed(cell) and not any(other.at(position) == cell for other in rows if other is not rows[at])
         for position, cell in enumerate(rows[at].cells[:BODY_COLUMNS])
         if expected.count_in([cell])
-    ) and not any(_verdict(rows, above) for above in range(at) if expected.count_in(rows[above].cells))
+    ) and not any(_looks_like_header(rows, above) for above in range(at) if expected.count_in(rows[above].cells))
 
 
 def _columns(
@@ -258,7 +258,7 @@ def _columns(
 
 
 def _is_index(cells: Sequence[str]) -> bool:
-    """As pandas and R save it: whole numbers, which repeat only where frames were stacked."""
+    """Say whether cells are an index as pandas saves it: whole numbers, which repeat only where frames were stacked."""
     if not all(map(str.isdecimal, cells)):
         return False
     return len(set(cells)) == len(cells) or all(int(b) in (0, int(a) + 1) for a, b in pairwise(cells))

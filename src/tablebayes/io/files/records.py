@@ -37,7 +37,7 @@ class Records:
     joined_line: int | None = None  # of the first record that may be several, joined by stray quotes
 
     def parse(self, text: str) -> tuple[pl.DataFrame, str]:
-        """The whole records in `text`, and the start of one that it leaves open."""
+        """Return the whole records in `text`, and the start of one that it leaves open."""
         data = text.encode()
         end = self._even_end(data)
         lines = int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == NEWLINE))
@@ -47,7 +47,7 @@ class Records:
                 frame = frame.hstack([pl.Series(LINE, self.line + starts)])
                 self.line += lines
                 return frame, data[end:].decode()
-        return self.carefully(text)
+        return self.parse_slowly(text)
 
     def unclosed_quote(self, line: int) -> TableBayesError:
         return TableBayesError(
@@ -55,7 +55,8 @@ class Records:
             "close or remove it, or give --quote none if quotes are ordinary characters"
         )
 
-    def carefully(self, text: str) -> tuple[pl.DataFrame, str]:
+    def parse_slowly(self, text: str) -> tuple[pl.DataFrame, str]:
+        """Do as `parse` does, with Python's `csv`."""
         # One more line shows whether the last record is closed: if not, it is swallowed.
         reader, total = self.dialect.reader(text, after=["\n"]), text.count("\n")
         width, least = self.layout.width, self.layout.least_width
@@ -110,7 +111,7 @@ class Records:
         return np.cumsum(lines) - lines
 
     def _check_quotes(self, record: str, line: int) -> None:
-        """A quote left open seems to be closed by the next one, lines later, which has text right after it."""
+        """Refuse a record whose quote was left open: the one that seems to close it has text right after it."""
         ends = f"{re.escape(self.dialect.separator)}\n"
         try:
             list(self.dialect.reader(re.sub(f"(?<={self.dialect.quote}) +(?=[{ends}])", "", record), strict=True))
@@ -118,7 +119,7 @@ class Records:
             raise self.unclosed_quote(line) from error
 
     def _may_join_rows(self, cell: str) -> bool:
-        """Between two stray quotes are the end of one row and the start of another, which make a whole one."""
+        """Say whether a cell's first and last lines make up one row, as they do between two stray quotes."""
         ends = cell.partition("\n")[0] + cell.rpartition("\n")[2]
         is_whole = ends.count(self.dialect.separator) == self.layout.width - 1 > 0
         return is_whole and "\n" in cell and self.options.quote is None
@@ -134,7 +135,7 @@ class Records:
         return rows > ROW_SHARE * len(inner)
 
     def _even_end(self, data: bytes) -> int:
-        """The end of the last line that is outside quotes, if there is one near the end."""
+        """Return the end of the last line that is outside quotes, if there is one near the end."""
         quote, end = (self.dialect.quote or "").encode(), len(data)
         if not quote or quote not in data:
             return end
@@ -147,6 +148,7 @@ class Records:
         return 0
 
     def _regular(self, data: bytes) -> pl.DataFrame | None:
+        """Parse whole lines with Polars. Return None if they are not regular enough to trust it."""
         separator, quote = self.dialect
         width = self.layout.width
         if separator in ALIGNED or not separator.isascii():
@@ -181,7 +183,7 @@ class Records:
 
 
 def _are_around_fields(codes: NDArray[np.uint8], quotes: NDArray[np.intp], separator: int) -> bool:
-    """Whether each quote opens a field, closes one, or is doubled. The bytes end in a line break."""
+    """Say whether each quote opens a field, closes one, or is doubled. The bytes end in a line break."""
     allowed = np.zeros(256, bool)
     allowed[[separator, NEWLINE, codes[quotes[0]]]] = True
     return bool(allowed[codes[quotes[::2] - 1]].all() and allowed[codes[quotes[1::2] + 1]].all())

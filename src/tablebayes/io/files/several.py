@@ -37,7 +37,7 @@ class Partition(Table):
 
 
 class Several(Table):
-    """Each file has its own encoding, separator and order of columns."""
+    """Tables read one after another. Each has its own encoding, separator and order of columns."""
 
     def __init__(self, tables: Sequence[Table], decimal: str | None) -> None:
         first, self.decimal = tables[0], decimal

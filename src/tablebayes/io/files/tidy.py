@@ -108,7 +108,7 @@ def _records(block: Block, layout: Layout, log: RowLog) -> Block:
 
 
 def _without_headers(frame: pl.DataFrame, layout: Layout, log: RowLog) -> pl.DataFrame:
-    """Files that were joined end to end have theirs in the middle."""
+    """Take out repeats of the header, which files that were joined end to end have."""
     header = layout.header
     names = {name: header.at(at) for name, at in layout.columns.items() if header and header.at(at)}
     if len(names) < 2 or not (frame[last := list(names)[-1]] == names[last]).any():

@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
 
 
 class Worksheet(Table):
-    """Cells come as text, since one column may mix numbers, dates and words."""
+    """A sheet as a table. Cells come as text, since one column may mix numbers, dates and words."""
 
     style = TextStyle(is_untyped=True)
 
@@ -140,7 +140,7 @@ def _candidate(book: Any, data: bytes, name: str, label: str, options: ReadOptio
 
 
 def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
-    """As text, fastexcel rounds a number to 9 decimals."""
+    """Restore the digits of numbers, which fastexcel rounds to 9 decimals as text."""
     floats = numbers.to_numpy()
     is_rounded = (texts.cast(pl.Float64, strict=False) != numbers) | (texts.str.len_bytes() > ROUNDED_LENGTH)
     rows = np.flatnonzero(is_rounded.fill_null(False).to_numpy() & np.isfinite(floats) & (floats != np.floor(floats)))
@@ -149,7 +149,7 @@ def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
 
 
 def _with_times(texts: pl.Series) -> pl.Series:
-    """fastexcel gives each date a time, and each time or duration a date in the first year of the calendar."""
+    """Take the time off dates, and the date off times and durations: fastexcel writes all with both."""
     rows = texts.str.contains(MOMENT).fill_null(False).arg_true()
     if not len(rows) or not texts.gather(rows).str.contains("^(?:1899|1900)").all():
         return texts.str.replace(MIDNIGHT, "$1")

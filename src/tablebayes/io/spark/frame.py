@@ -34,7 +34,7 @@ BYTE_LIMIT, NO_LIMIT = "spark.sql.execution.arrow.maxBytesPerBatch", str(2**31 -
 
 
 class SparkFrame:
-    """Only what Spark Connect also offers is asked of the frame."""
+    """A Spark frame, used only in ways that Spark Connect also offers."""
 
     def __init__(self, frame: Any) -> None:
         if not hasattr(type(frame), "mapInArrow"):
@@ -57,12 +57,12 @@ class SparkFrame:
         return self._dtypes[name]
 
     def sql(self, names: Sequence[str]) -> list[str]:
-        """An expression for each column. Arrow needs at least one, and cannot carry every type."""
+        """Return an SQL expression for each column. Arrow needs at least one, and cannot carry every type."""
         columns = ["CAST(NULL AS BINARY)" if self.dtype(name) == pl.Binary else self._aliases[name] for name in names]
         return columns or ["0"]
 
     def select(self, columns: Sequence[str], share: float = 1.0) -> Any:
-        """These SQL expressions, on a random share of the rows."""
+        """Select these SQL expressions, on a random share of the rows."""
         if self.whole.isStreaming:
             raise TableBayesError("a streaming frame has no end to read to; give each batch of it, with foreachBatch")
         rows = self.whole if share == 1 else self.whole.where(f"rand({SEED}) < {share!r}")

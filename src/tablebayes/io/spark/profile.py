@@ -26,7 +26,7 @@ class Profiles:
 
 
 def profile_frame(frame: SparkFrame, names: Sequence[str], given: Schema) -> dict[str, ColumnProfile]:
-    """Of integers only the extremes matter, and a few rows show that a column holds words. Other text is all read."""
+    """Profile integers by their extremes, columns of words by a few rows, and other text in full."""
     texts = [name for name in names if frame.dtype(name) == pl.String]
     integers = [name for name in names if frame.dtype(name) != pl.String]
     ends = [f"array(min({column}), max({column}))" for column in frame.sql(integers)]

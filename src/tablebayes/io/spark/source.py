@@ -61,7 +61,7 @@ class SparkSource(Source):
         return outcome.result  # type: ignore[no-any-return]
 
     def thinned(self, share: float) -> tuple[Self, float]:
-        """A random share of the rows. Spark drops the others before they reach Python, which is most of the cost."""
+        """Return a random share of the rows. Spark drops the others before they reach Python, the costly step."""
         thinned = copy(self)
         thinned._share, thinned._is_sample = share, True
         return thinned, share

@@ -26,7 +26,7 @@ Arrows = Iterator[Any]  # of pyarrow.RecordBatch
 
 
 def batches_of(arrows: Arrows, names: Sequence[str], schema: Schema) -> Iterator[Batch]:
-    """`start` counts from the first of these rows."""
+    """Gather Arrow batches into Batches, whose `start` counts from the first of these rows."""
     import pyarrow as pa
 
     start = 0
@@ -50,7 +50,7 @@ def _gathered(arrows: Arrows) -> Iterator[list[Any]]:
 
 
 def sum_partition(work: Callable[[Batch], Any], names: Sequence[str], schema: Schema, arrows: Arrows) -> Arrows:
-    """The first stage. A sum is the task's output, of which Spark keeps one however often the task is tried."""
+    """Sum `work` over a partition. Spark keeps one output of a task, however often it is tried."""
     from pyspark import TaskContext
 
     task = TaskContext.get()
@@ -60,7 +60,7 @@ def sum_partition(work: Callable[[Batch], Any], names: Sequence[str], schema: Sc
 
 
 def sum_runs(arrows: Arrows) -> Arrows:
-    """The second stage, which gets whole runs of `FAN_IN` partitions, in order."""
+    """Add the sums of whole runs of `FAN_IN` partitions, in order."""
     sums = (row for arrow in arrows for row in zip(*arrow.columns, strict=True))
     for run, rows in groupby(sums, lambda row: row[0].as_py() // FAN_IN):
         yield from _sent(run, (received(data.as_py()) for _, data in rows))
@@ -74,7 +74,7 @@ def received(data: bytes) -> Any:
 
 
 def _sent(run: int, parts: Iterable[Any]) -> Arrows:
-    """The parts' sum, if there are any. Bad input is sent as a result too, since trying again would not mend it."""
+    """Yield the parts' sum, if any. Bad input is sent as a result too, since trying again would not mend it."""
     import pyarrow as pa
 
     try:
@@ -88,7 +88,7 @@ def _sent(run: int, parts: Iterable[Any]) -> Arrows:
 
 
 def _placed(work: Callable[[Batch], Any], batch: Batch, partition: int) -> Any:
-    """The sample draws rows by position, so positions must differ between partitions."""
+    """Do `work` on a batch whose positions no other partition has, as the sample draws rows by position."""
     try:
         return work(replace(batch, start=partition * PARTITION_ROWS + batch.start))
     except TableBayesError as error:
@@ -101,7 +101,7 @@ def _placed(work: Callable[[Batch], Any], batch: Batch, partition: int) -> Any:
 
 
 def shipped(task: Callable[[Iterator[Any]], Iterator[Any]]) -> Callable[[Iterator[Any]], Iterator[Any]]:
-    """`task` as Spark is given it. It is unpacked, and so Polars loaded, only once its threads are limited."""
+    """Pack `task` for Spark. It is unpacked, and so Polars loaded, only once its threads are limited."""
     from pyspark import cloudpickle
 
     packed = cloudpickle.dumps(task)  # type: ignore[no-untyped-call]
