@@ -57,7 +57,7 @@ def open_to_evaluate(
 
 
 def expected_to_score(model: ModelState) -> Expected:
-    return Expected(list(model.columns), model.column_order, keeps_places=True)
+    return Expected(list(model.scored_columns), model.known_columns, keeps_places=True)
 
 
 def expected_columns(model: ModelState, target: Any = None) -> list[str]:
