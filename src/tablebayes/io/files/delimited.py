@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cached_property
 
 import polars as pl
 
@@ -25,7 +27,7 @@ class Delimited(Table):
         self.file, self.options, self.label = file, options, file.label
         self.keeps_places = expected.keeps_places
         self.encoding, guesses = file.encoding(options.encoding)
-        head, _ = next(file.texts(self.encoding), ("", 0))
+        self._head = head = next(file.texts(self.encoding), ("", 0))[0]
         self.dialect, rows = find_dialect(head, expected, options)
         separator = self.dialect.separator
         may_be_from_r = separator in ("\t", *ALIGNED) or bool(QUOTED_STARTS.match(head))
@@ -51,12 +53,18 @@ class Delimited(Table):
                 f"Read the quoted lines from line {line:,} of {self.label} as one cell; --quote none overrides this."
             ]
 
-    def _parsed(self) -> Iterator[Block]:
+    @cached_property
+    def _first(self) -> tuple[pl.DataFrame, str, Records]:
+        """The first block, its unfinished record and the parser's state. Scoring looks at it before its one pass."""
         records = Records(self.label, self.dialect, self.layout, self.options, self.layout.start)
-        rest: str | None = None
-        for text, share in self.file.texts(self.encoding):
-            text = self._below_header(text, records) if rest is None else rest + text
-            frame, rest = records.parse(text)
+        return *records.parse(self._below_header(self._head, records)), records
+
+    def _parsed(self) -> Iterator[Block]:
+        frame, rest, records = self._first
+        records = copy(records)
+        for number, (text, share) in enumerate(self.file.texts(self.encoding)):
+            if number:
+                frame, rest = records.parse(text := rest + text)
             if len(rest) > LONGEST_LINE:
                 raise records.unclosed_quote(records.line)
             yield Block(_with_formulas(frame, text), share)
