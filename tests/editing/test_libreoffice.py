@@ -113,6 +113,15 @@ def test_values_typed_as_another_type_are_read_as_the_library_reads_them(resave,
     np.testing.assert_allclose(probabilities, [list(model.predict_row(row).values()) for row in rows], atol=1e-10)
 
 
+def test_a_category_may_be_typed_as_another_reader_would_give_it(resave, tmp_path):
+    data = pl.DataFrame({"member": ["yes", "no", "no"], "code": ["007", "010", "007"], "y": ["A", "B", "B"]})
+    model = tb.fit(data, "y", method="classic")
+    model.to_excel(tmp_path / "model.xlsx")
+    rows = [{"member": "true", "code": 10}, {"member": 0, "code": 7}]
+    _, probabilities = scored(resave, tmp_path / "model.xlsx", rows)
+    np.testing.assert_allclose(probabilities, model.predict_proba({"member": ["yes", "no"], "code": ["010", "007"]}))
+
+
 def test_ties_and_a_row_that_is_impossible_in_every_class(resave, tmp_path):
     data = pl.DataFrame({"a": ["p", "q"], "b": ["u", "v"], "y": ["A", "B"]})
     tb.fit(data, "y", method="classic", smoothing=0).to_excel(tmp_path / "model.xlsx")

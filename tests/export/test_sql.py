@@ -13,7 +13,7 @@ from support.agreement import assert_agrees, engines
 from support.databases import fresh_name
 from support.random_models import feature_of, model_of, random_model, random_rows, with_fallbacks
 
-from tablebayes import TableBayesError, fit
+from tablebayes import TableBayesError, fit, read
 from tablebayes.base.kinds import Kind
 from tablebayes.export.sql import to_sql, to_sql_tables
 from tablebayes.export.sql.dialects import SQLite
@@ -152,6 +152,21 @@ def test_a_boolean_may_be_kept_as_a_small_integer(form):
     engine.run(f"INSERT INTO {table} VALUES (0, 0), (1, 1)")
     model = model_of([feature_of(Categories.each_alone(Input.of("b", Kind.BOOLEAN), [False, True]), [[8, 0], [0, 8]])])
     assert [row[1] for row in sorted(engine.fetch(form.sql(model, table, keep="id"))[1])] == ["A", "B"]
+
+
+@pytest.mark.engine
+@pytest.mark.filterwarnings("ignore::tablebayes.TableBayesWarning")
+def test_a_postgresql_table_is_scored_there_as_it_was_read(start):
+    """A real is exact in both, and what has no one spelling is left out or spelt as PostgreSQL does."""
+    engine, table = start("postgres"), fresh_name()
+    engine.run(f"""
+        CREATE TABLE {table} AS SELECT id, CAST(id % 7 / 10.0 AS real) AS size, jsonb_build_object('k', id % 2) AS doc,
+        ARRAY[id % 3] AS list, CAST('10.0.0.' || id % 4 AS inet) AS host, CAST('a' || id % 2 AS bytea) AS raw,
+        CASE WHEN id % 7 + id % 4 + id % 3 > 5 THEN 'A' ELSE 'B' END AS y FROM generate_series(1, 200) AS id""")
+    rows = read(engine.url, query=f"SELECT * FROM {table} ORDER BY id")
+    model = fit(rows, "y", method="classic", exclude="id")
+    _, found = engine.fetch(model.to_sql(table, "postgres", keep=["id"]))
+    np.testing.assert_allclose([row[2:] for row in sorted(found)], model.predict_proba(rows), rtol=0, atol=1e-9)
 
 
 def test_sqlite_takes_empty_text_among_numbers_as_missing(start):

@@ -19,7 +19,7 @@ from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.inputs import Input
 from tablebayes.scoring.plan import Matcher
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore:(?s).*unseen values")]
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 READ_FORM = """() => [...document.querySelectorAll("select[data-field]")].map((select) =>

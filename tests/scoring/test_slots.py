@@ -1,6 +1,7 @@
 """The limit of intervals, the group of any other value, and the points of no evidence."""
 
 import re
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -99,3 +100,14 @@ def test_typed_labels_may_name_any_other_value_and_no_evidence():
     ]
     model = tb.from_tables({"a": 0.5, "b": 0.5}, rows)
     assert model.predict_proba({"shop": ["north", "west", None]})[:, 1] == pytest.approx([9 / 14, 1 / 6, 3 / 4])
+
+
+def test_drift_knows_of_a_limit_and_of_missing_rows_too_few_for_a_group(model):
+    state = replace(model.state, class_counts=np.array([9.0, 8]))  # one more row, with nothing known
+    days = [date(2024, 1, 1)] * 6 + [date(2024, 6, 1)] * 8 + [date(2024, 1, 1)] * 2 + [None]
+    shops = ["north"] * 4 + ["south"] * 4 + ["north"] + ["west"] * 7 + [None]
+    rows = pl.DataFrame({"day": days, "shop": shops, "y": [*"a" * 8, *"b" * 8, "a"]})
+    assert tb.Model(state).evaluate(rows, cv=0).basis == "training rows"
+    assert [drift.psi for drift in tb.Model(state).evaluate(rows.drop("y")).drift] == [0, 0]
+    later = tb.Model(state).evaluate(rows.drop("y").with_columns(day=date(2025, 1, 1))).drift[0]
+    assert (later.feature, later.group, later.share_now) == ("day", "> 2024-06-30", 1)

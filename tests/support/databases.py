@@ -98,6 +98,10 @@ class SQLite(Database):
 
 
 class PostgreSQL(Database):
+    def __init__(self, connection, url):
+        super().__init__(connection, "postgres")
+        self.url = url
+
     def insert(self, table, rows):
         with self.connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
             for row in rows.iter_rows():
@@ -155,7 +159,7 @@ def database(dialect):
     elif dialect == "postgres":
         psycopg = installed("psycopg")
         with postgres() as url, psycopg.connect(url, autocommit=True, options=f"-c TimeZone={ZONE}") as connection:
-            yield PostgreSQL(connection, dialect)
+            yield PostgreSQL(connection, url)
     elif dialect == "mariadb":
         with mariadb() as connection:
             yield MariaDB(connection, dialect)

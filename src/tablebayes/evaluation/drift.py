@@ -8,7 +8,7 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Categories
+from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.state import ModelState
 
 MOVED = 0.1  # the customary limit for the population stability index
@@ -30,15 +30,20 @@ def drifts(model: ModelState, features: Sequence[Feature], rows: Sequence[Floats
     """`rows` holds each feature's new rows by slot. The largest index comes first."""
     trained = math.inf if model.class_counts is None else model.class_counts.sum() / model.weight_sums.row_weight
     found = [
-        _drift(feature, new / row_weight, trained, len(features)) for feature, new in zip(features, rows, strict=True)
+        _drift(model, feature, new / row_weight, trained, len(features))
+        for feature, new in zip(features, rows, strict=True)
     ]
     return sorted(found, key=lambda drift: (not drift.moved, -drift.psi))
 
 
-def _drift(feature: Feature, new: Floats, trained: float, compared: int) -> Drift:
+def _drift(model: ModelState, feature: Feature, new: Floats, trained: float, compared: int) -> Drift:
     (groups,) = feature.groups
     labels = groups.slot_labels
     shares = np.array([feature.by_slot(feature.share[:, None])[:, 0], new / new.sum()])
+    if feature.counts is not None and (counts := _counts_by_slot(model, feature).sum(axis=1)).any():
+        shares[0] = counts / counts.sum()
+    if isinstance(groups, Intervals) and groups.limit is not None:
+        labels[-1] = f"> {groups.text_of(groups.limit)}"
     if isinstance(groups, Categories) and len(groups.slot_of) > MANY_VALUES:
         # Where training met values only a few times, new rows are bound to bring others like them.
         rare = [at for at, values in enumerate(groups.members) if shares[0, at] * trained < 10 * len(values)]
@@ -58,9 +63,19 @@ def _drift(feature: Feature, new: Floats, trained: float, compared: int) -> Drif
     return Drift(feature.name, psi, bool(psi > max(MOVED, by_chance)), labels[most], *shares[:, most].tolist())
 
 
-def is_training_rows(features: Sequence[Feature], counts: Sequence[Floats]) -> bool:
+def _counts_by_slot(model: ModelState, feature: Feature) -> Floats:
+    """Return the training rows as slots × classes. Those in no group were missing, and too few to be a group."""
+    assert feature.counts is not None
+    (groups,), counts = feature.groups, feature.by_slot(feature.counts)
+    if model.class_counts is not None and not groups.missing:
+        rest = model.class_counts - counts.sum(axis=0)
+        counts[groups.missing_slot] = np.where(rest > 1e-9 * model.class_counts, rest, 0)
+    return counts
+
+
+def is_training_rows(model: ModelState, features: Sequence[Feature], counts: Sequence[Floats]) -> bool:
     """Whether rows with these counts, by slot and class, are the very rows that the features were counted from."""
-    pairs = [(f.by_slot(f.counts), new) for f, new in zip(features, counts, strict=True) if f.counts is not None]
+    pairs = [(_counts_by_slot(model, f), new) for f, new in zip(features, counts, strict=True) if f.counts is not None]
     return bool(pairs) and all(np.allclose(old, new, rtol=1e-9) for old, new in pairs)
 
 
@@ -73,7 +88,7 @@ def overlaps_training(model: ModelState, features: Sequence[Feature], counts: Se
     for feature, new in zip(features, counts, strict=True):
         if feature.counts is None:
             continue
-        table = np.array([feature.by_slot(feature.counts), new]) / model.weight_sums.row_weight
+        table = np.array([_counts_by_slot(model, feature), new]) / model.weight_sums.row_weight
         totals, both = table.sum(axis=1, keepdims=True), table.sum(axis=0)
         expected = totals * both / np.maximum(totals.sum(axis=0), 1e-300)
         is_full = expected.min(axis=0) >= 2

@@ -37,7 +37,7 @@ def evaluate(
     basis: Basis = "new rows"
     if found.metrics is None:
         basis = "no target"
-    elif is_training_rows(evaluator.features, counts):
+    elif is_training_rows(model, evaluator.features, counts):
         basis = "training rows"
     elif overlaps_training(model, evaluator.features, counts):
         basis = "partly training rows"

@@ -153,7 +153,7 @@ def _looked_up(texts: str, slots: Mapping[Any, int], field: Field, graph: _Graph
 
 
 def _folded(texts: str, graph: _Graph) -> str:
-    """The result has one more row, since these operators change the shape of an input that is empty or all blank."""
+    """Lower-case and trim texts. A row is added, as these operators reshape an input that is empty or all blank."""
     padded = graph.add("Concat", texts, np.array(["x"], object), axis=0)
     lower = graph.add("StringNormalizer", padded, case_change_action="LOWER", locale="C")
     return graph.add("Reshape", graph.add("StringSplit", lower, spare_outputs=1, maxsplit=0), [-1])
@@ -178,13 +178,13 @@ def _search(values: str, field: Field, graph: _Graph) -> str:
 
 
 def _winner(scores: str, graph: _Graph) -> str:
-    """ArgMax takes the first of equals."""
+    """Find the winning class. ArgMax takes the first of equals, as a tie requires."""
     best = graph.add("GatherElements", scores, graph.add("ArgMax", scores, axis=1), axis=1)
     return graph.add("ArgMax", graph.add("Min", scores, graph.add("Sub", best, TIE)), axis=1, keepdims=0)
 
 
 def _labels(model: ModelState) -> np.ndarray[Any, Any]:
-    """ONNX has no dates."""
+    """Return the classes in their own type, or as text where ONNX lacks it."""
     if isinstance(model.classes[0], str | date) or np.array(model.classes).dtype.kind not in "bif":
         return np.array([*map(class_name, model.classes)], object)
     return np.array(model.classes)

@@ -25,7 +25,7 @@ def find_class(given: Any, classes: Sequence[Value]) -> Value:
 
 
 def class_meant(given: Any, classes: Sequence[Value]) -> Value | None:
-    """By a user who may have typed it as text, or in another letter case."""
+    """Return the class that a user means, who may have typed it as text or in another letter case; or None."""
     if given in classes:
         return classes[classes.index(given)]
     spellings = {spell(label): label for label in classes for spell in (class_name, text_of)}
@@ -34,7 +34,7 @@ def class_meant(given: Any, classes: Sequence[Value]) -> Value | None:
 
 
 def sorted_classes(labels: Iterable[Value]) -> tuple[Value, ...]:
-    """Distinct, sorted and of one type. Where 1 and 1.0 both occur, the first stands."""
+    """Return the distinct labels, sorted and of one type. Where 1 and 1.0 both occur, the first stands."""
     classes = sorted(dict.fromkeys(labels))
     if any(isinstance(label, float) for label in classes):
         return tuple(float(label) for label in classes)  # type: ignore[arg-type]

@@ -53,7 +53,7 @@ class Feature:
 
     @property
     def is_constant(self) -> bool:
-        """Such a feature says nothing and is not shown, but a later batch may add to its counts."""
+        """Whether it has only one group. It is then not shown, but a later batch may add to its counts."""
         return self.share.size <= 1
 
     @cached_property

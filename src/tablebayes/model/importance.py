@@ -1,4 +1,4 @@
-"""What a feature's own table says of its worth."""
+"""Feature importance, and likely leaks, from the tables alone."""
 
 import numpy as np
 

@@ -75,7 +75,7 @@ def feature_cards(summary: Summary, used: Sequence[FeatureSummary]) -> list[Card
 
 
 def largest(amounts: Floats, most: int) -> list[int]:
-    """Their positions, in the order that they had."""
+    """Return the positions of the `most` largest amounts, in ascending order."""
     return sorted(np.argsort(-amounts, kind="stable")[:most].tolist())
 
 

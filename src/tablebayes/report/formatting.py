@@ -15,7 +15,7 @@ ENDING = re.compile(r" (?:and [0-9,]+ more\}|to (?P<upper>-?[0-9][0-9 :.e+-]*))$
 
 
 def colour(at: int) -> str:
-    """Of the class at this position."""
+    """Return the colour of the class at this position."""
     return PALETTE[at] if at < len(PALETTE) else f"hsl({at * GOLDEN_ANGLE % 360:.0f} 55% {70 + at % 2 * 9}%)"
 
 
@@ -34,7 +34,7 @@ def group_text(label: str, type_: str) -> str:
 
 
 def shortened(text: str, cells: int) -> str:
-    """To a width in which a Chinese character counts as two. The end stays, as long names often start alike."""
+    """Cut a text to a width, in which a Chinese character is two. The end stays, as long names often start alike."""
     text = escaped(text)
     if cell_len(text) <= cells:
         return text

@@ -97,7 +97,7 @@ def _field(position: int, uses: Sequence[tuple[Feature, int]]) -> FormField:
 
 
 def _ranges(sides: Sequence[Groups]) -> list[FormChoice]:
-    """Between the cuts of all the groupings. Typed-in tables may also name some values, which are then apart."""
+    """Return a choice for each range between the cuts and limits of all the groupings."""
     cut_sides = [side for side in sides if isinstance(side, Intervals)]
     if not cut_sides:
         return []
@@ -135,7 +135,7 @@ def _slots(matchers: Sequence[Matcher], value: Any) -> tuple[int, ...]:
 
 
 def _feature(feature: Feature, fields: dict[str, FormField]) -> dict[str, Any]:
-    """Only the groups that some choice leads to. Each side gives each choice's group, or -1 for no evidence."""
+    """Describe the groups that some choice leads to. Each side gives each choice's group, or -1 for no evidence."""
     sides, kept = [], []
     for side in feature.groups:
         field = fields[side.name]
@@ -160,5 +160,5 @@ def _feature(feature: Feature, fields: dict[str, FormField]) -> dict[str, Any]:
 
 
 def _packed(points: Floats) -> str:
-    """Exact, and half the size of the same numbers as text."""
+    """Encode doubles in Base64, which is exact and half the size of their text."""
     return base64.b64encode(points.astype("<f8").tobytes()).decode()

@@ -35,7 +35,7 @@ class Predictor:
 
     @property
     def columns(self) -> list[str]:
-        """Those to read."""
+        """The columns to read."""
         return [*self.scorer.binner.columns, *self.keep]
 
     @property

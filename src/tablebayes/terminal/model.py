@@ -20,7 +20,7 @@ def model_view(summary: Summary, tables: int | None = 3, groups: int | None = 12
 
 
 def features_view(summary: Summary, names: Sequence[str]) -> Group:
-    """These features in full, with their counts."""
+    """Show these features in full, with their counts."""
     features = {feature.name: feature for feature in summary.features}
     return Group(*(part for name in names for part in _feature(summary, features[name], None, in_full=True)))
 

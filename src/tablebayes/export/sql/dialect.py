@@ -69,11 +69,11 @@ class Dialect:
         return self.sql(exp.to_identifier(name, quoted=True))
 
     def identity(self, name: str) -> str:
-        """Two names with one identity are the same column to the engine."""
+        """Return a key that is equal for names that the engine takes for one column."""
         return name.encode().lower().decode()
 
     def table(self, name: str, ending: str = "") -> str:
-        """Dots part a schema from a table, except in quotes. Each part is taken letter for letter."""
+        """Quote a table's name. Dots part a schema from a table, except in quotes."""
         if not isinstance(name, str) or not re.fullmatch(rf"(?:{NAME_PART})(?:\.(?:{NAME_PART}))*", name):
             raise TableBayesError(f'"{name}" is not the name of a table; write it as in orders or sales.orders')
         parts = [p[1:-1].replace(p[0] * 2, p[0]) if p[0] in '"`' else p for p in re.findall(NAME_PART, name)]
@@ -97,18 +97,18 @@ class Dialect:
         return joined if len(nodes) == 1 else f"({joined})"
 
     def double(self, number: float) -> str:
-        """With an exponent, or most engines would read a decimal."""
+        """Write a double. It has an exponent, or most engines would read a decimal."""
         if math.isinf(number):
             return self.infinity.format("-" if number < 0 else "")
         text = repr(float(number)).removesuffix(".0")
         return text if "e" in text or (number.is_integer() and abs(number) < 2**31) else f"{text}e0"
 
     def bound(self, number: float) -> str:
-        """A double that values are compared with, so that its last bit matters."""
+        """Write a double that values are compared with, so that its last bit matters."""
         return self.double(number)
 
     def label(self, value: Value) -> str:
-        """A class, in its own type."""
+        """Write a class in its own type."""
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, float):
@@ -131,7 +131,7 @@ class Dialect:
         return input_.compute(arithmetic, read)
 
     def _read(self, column: Column) -> str:
-        """A stray word, such as NA, makes an engine keep a whole column as text. The word is missing."""
+        """Read a column. One word such as NA makes an engine keep numbers as text, and that word is missing."""
         name = f"{INPUT}.{self.identifier(column.name)}"
         value, text = (self.readings[kind].format(name) for kind in (column.kind, Kind.TEXT))
         if column.kind is Kind.TEXT:
@@ -159,14 +159,14 @@ class Dialect:
         return f"{self.exact(self.trimmed(text))} IN ({', '.join(map(self.text, words))})"
 
     def exact(self, text: str) -> str:
-        """A text field, made to compare byte for byte."""
+        """Make a text compare byte for byte."""
         return text
 
     def greatest(self, numbers: Sequence[str]) -> Lines:
         return filled("GREATEST(", numbers, ")") if len(numbers) > 1 else [numbers[0]]
 
     def pick(self, points: Floats, groups: Sequence[str]) -> Lines:
-        """The points of a row's group or pair of groups, numbered from 1. The last number is for no group."""
+        """Select the points of a row's group or pair of groups, numbered from 1. The last number is no group."""
         position = groups[0] if len(groups) == 1 else f"({groups[0]} - 1) * {points.shape[1]} + {groups[1]}"
         numbers = [self.double(number) for number in points.ravel().tolist()]
         return filled(self.array[0], numbers, self.array[1].format(position))
@@ -187,7 +187,7 @@ class Dialect:
         return block("CROSS JOIN LATERAL (", query, f") AS {result.name}")
 
     def output(self, column: str) -> str:
-        """The value of a column of `result`."""
+        """Refer to a column of `result`."""
         return column
 
     def view(self, name: str, query: Lines) -> Lines:

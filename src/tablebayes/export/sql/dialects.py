@@ -229,8 +229,8 @@ class Spark(Dialect):
     # From a CSV file, Spark takes a time of day for a timestamp of today.
     clock = (
         f"TYPEOF({{0}}) LIKE 'time%' OR {is_text} AND {{1}} RLIKE '{CLOCK}'",
-        "AGGREGATE(SLICE(SPLIT(SUBSTRING_INDEX({1}, ' ', -1) || ':0', ':'), 1, 3), 0D, "
-        "(total, part) -> total * 60 + DOUBLE(part))",
+        "UNIX_MICROS(CAST('1970-01-01 ' || SUBSTRING_INDEX(SUBSTRING_INDEX({1}, ' ', -1) || ':0', ':', 3) || 'Z' "
+        "AS TIMESTAMP_LTZ)) / 1e6",
     )
     trim = f"REGEXP_REPLACE({{0}}, r'{PADDING}', '')"
     array = ("ELEMENT_AT(CAST(ARRAY(", ") AS ARRAY<DOUBLE>), {})")

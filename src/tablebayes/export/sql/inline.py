@@ -20,7 +20,7 @@ LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
 
 
 def steps_of(model: ModelState, dialect: Dialect, outputs: Sequence[str]) -> list[Step]:
-    """The last step has the `outputs`: the predicted class's number from 1, then each probability."""
+    """Return the query's steps. The last has the `outputs`: the winner's number from 1, then each probability."""
     size = sum(feature.points.size for feature in model.scored)
     if size > MOST_POINTS:
         raise TableBayesError(
@@ -149,5 +149,5 @@ def _normalising(scores: Sequence[str], dialect: Dialect, outputs: Sequence[str]
 
 
 def _working_name(letter: str, number: int, meaning: str) -> str:
-    """Unique by its number, and with as much of its meaning as any engine takes without quotes."""
+    """Make a name that is unique by its number, readable, and needs no quotes in any engine."""
     return "_".join([f"{letter}{number}", *re.findall("[a-z0-9]+", meaning.lower())])[:32]

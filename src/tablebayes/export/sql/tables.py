@@ -31,7 +31,7 @@ class LookupTable(NamedTuple):
 
 
 def loading_script(model: ModelState, name: str, dialect: Dialect) -> Lines:
-    """The constraints stop a reload that the query, made for an earlier model, would score wrongly."""
+    """Write the script that loads the tables. Its constraints stop a reload that an older query would misread."""
     lines, spell = ["BEGIN;"], partial(_cell, dialect)
     contents = _classes(model, dialect), _features(model), _groups(model, dialect)
     for own, table in zip(table_names(name, dialect), contents, strict=True):
@@ -113,7 +113,7 @@ def _features(model: ModelState) -> LookupTable:
 
 
 def _groups(model: ModelState, dialect: Dialect) -> LookupTable:
-    """From values to cells. In a pair, one column gives `first_cell`, and the other how many `cells_on` from it."""
+    """Map values to cells. In a pair, one column gives `first_cell`, and the other how many `cells_on` from it."""
     rows = []
     for feature, start in zip(model.shown, _starts(model), strict=True):
         if feature.weight:

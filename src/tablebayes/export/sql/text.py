@@ -42,7 +42,7 @@ def around(before: str, lines: Lines, after: str = "") -> Lines:
 
 
 def listed(items: Sequence[Lines]) -> Lines:
-    """One under another, with commas."""
+    """List the items one under another, with commas."""
     return [line for item in items[:-1] for line in around("", item, ",")] + items[-1]
 
 
@@ -59,7 +59,7 @@ def block(opening: str, lines: Lines, closing: str) -> Lines:
 
 
 def filled(opening: str, words: Sequence[str], closing: str, joint: str = ",") -> Lines:
-    """On one line if the words fit, or else on as few as they need."""
+    """Join the words on as few lines as they need."""
     lines = [words[0]]
     for word in words[1:]:
         if len(lines[-1]) + len(word) < WIDTH:
