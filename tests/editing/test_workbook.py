@@ -270,8 +270,9 @@ def test_a_distant_cell_costs_no_memory(model, tmp_path, row, cell):
                 far.writestr(name, ours.read(name).replace(b"</sheetData>", stray) if is_chosen else ours.read(name))
     tracemalloc.start()
     try:
-        assert to_json(tb.load(tmp_path / "Notes.xlsx").state) == to_json(model.state)
-        with pytest.raises(tb.TableBayesError, match=f"Features!{cell}: "):
+        if is_on_the_grid := row <= 1_048_576:
+            assert to_json(tb.load(tmp_path / "Notes.xlsx").state) == to_json(model.state)
+        with pytest.raises(tb.TableBayesError, match=f"Features!{cell}: " if is_on_the_grid else "stray cells"):
             tb.load(tmp_path / "Features.xlsx")
         assert tracemalloc.get_traced_memory()[1] < 10e6
     finally:
