@@ -43,6 +43,12 @@ def test_a_pickle_holds_the_document_and_names_no_inner_module():
     assert_same_tables(pickle.loads(pickled), model)
 
 
+def test_a_pickle_holds_no_cell_that_a_note_quotes():
+    model = tb.fit({"x": [*(f"{n}.5" for n in range(40)), "ask jo@example.com"], "y": [0] * 20 + [1] * 21}, "y")
+    assert "jo@example.com" in " ".join(model.notes)
+    assert b"example.com" not in pickle.dumps(model)
+
+
 def test_a_newer_or_truncated_file_is_refused(colours, tmp_path):
     path = tmp_path / "model.json"
     classic(colours).save(path)

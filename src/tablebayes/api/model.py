@@ -43,13 +43,12 @@ class Model:
         self.state = state
         self.notes = tuple(notes)  # what was guessed or skipped in reading the data; not saved
 
-    def __getstate__(self) -> tuple[str, tuple[str, ...]]:
-        """Pickle the model as its document, which later releases can read wherever their modules have moved."""
-        return file.to_json(self.state), self.notes
+    def __getstate__(self) -> str:
+        """Pickle the model as its document, which later releases can read. The notes quote cells, so they stay out."""
+        return file.to_json(self.state)
 
-    def __setstate__(self, pickled: tuple[str, tuple[str, ...]]) -> None:
-        document, self.notes = pickled
-        self.state = file.from_json(document, "the pickle")
+    def __setstate__(self, document: str) -> None:
+        self.state, self.notes = file.from_json(document, "the pickle"), ()
 
     def __repr__(self) -> str:
         from tablebayes.terminal.model import model_view
