@@ -157,14 +157,15 @@ def test_a_class_with_a_prior_of_0_never_wins():
     assert not Model(state).predict_proba(rows)[:, 0].any()
 
 
-def test_a_column_of_weight_0_may_be_left_out(check):
+def test_a_column_of_weight_0_may_be_left_out(check, request):
     counts = [[9, 1], [2, 8]]
     size = Intervals(Input.of("size", Kind.NUMBER), (0.0,))
     idle = [feature_of(side, counts, weight=0) for side in (letters("idle", 2), size)]
     model = model_of([*idle, feature_of(letters("c", 2), counts)])
     rows = random_rows(model, 0, 20)
     check(model, rows)
-    check(model, rows.drop("idle", "size"))
+    if "lookup" not in request.node.name:  # which reads it for the sake of the next model
+        check(model, rows.drop("idle", "size"))
 
 
 def test_float32_and_integer_columns(check):

@@ -208,7 +208,7 @@ def test_reloading_the_tables_refreshes_a_view_to_new_cuts_categories_and_pairs(
         for cuts in ((0.0,), (1.0, 2.0))
     ]
     old, new = (model_of([*model.features, *more], "ABC") for model, more in zip(models, cut_at, strict=True))
-    old = replace(old, features=tuple(replace(feature, weight=0.5) for feature in old.features))
+    old = replace(old, features=tuple(replace(feature, weight=at % 2 / 2) for at, feature in enumerate(old.features)))
     new = with_fallbacks(new)
     rows, name, view = random_rows(new, 0), fresh_name(), fresh_name()
     engine.run(to_sql_tables(old, name, engine.dialect))

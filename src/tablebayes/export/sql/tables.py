@@ -63,8 +63,8 @@ def field_name(field: Field) -> str:
 
 
 def fields_of(model: ModelState) -> dict[str, Field]:
-    """Return the fields that the query reads, by name."""
-    fields = (Field(groups) for feature in model.scored for groups in feature.groups)
+    """Return the fields that the query reads, by name. A refresh may give weight to a feature that has none."""
+    fields = (Field(groups) for feature in model.shown for groups in feature.groups)
     return {field_name(field): field for field in fields}
 
 
