@@ -44,7 +44,7 @@ def test_a_pickle_holds_the_document_and_names_no_inner_module():
 
 
 def test_a_pickle_holds_no_cell_that_a_note_quotes():
-    model = tb.fit({"x": [*(f"{n}.5" for n in range(40)), "ask jo@example.com"], "y": [0] * 20 + [1] * 21}, "y")
+    model = tb.fit({"x": [*(f"{n}.5" for n in range(40)), "ask jo@example.com"], "y": [0, 1] * 20 + [1]}, "y")
     assert "jo@example.com" in " ".join(model.notes)
     assert b"example.com" not in pickle.dumps(model)
 
