@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from datetime import time
 
 import numpy as np
 import openpyxl
@@ -9,6 +10,7 @@ import polars as pl
 import pytest
 from editing.awkward import CHOICES, awkward_model, awkward_rows
 from support.engines import require
+from support.odd_numbers import TO_SCORE, lab_results
 from support.random_models import (
     every_transform,
     model_of,
@@ -183,3 +185,12 @@ def test_the_score_sheet_says_when_the_tables_are_amiss(resave, tmp_path, colour
     tb.fit(colours, "y", method="classic").to_excel(path)
     edit(path, sheet, **{cell: 0.5})
     assert sheet_values(*resave(path), "Score")[2][0].startswith("Mend the red cells")
+
+
+@pytest.mark.filterwarnings("ignore::tablebayes.TableBayesWarning")
+def test_words_bounds_and_times_are_read_as_the_library_reads_them(resave, tmp_path):
+    model = tb.fit(lab_results(), "y", method="classic")
+    model.to_excel(tmp_path / "model.xlsx")
+    rows = [*TO_SCORE.to_dicts(), {"dose": 3, "level": 4, "at": time(19, 5)}]
+    _, probabilities = scored(resave, tmp_path / "model.xlsx", rows)
+    np.testing.assert_allclose(probabilities, [list(model.predict_row(row).values()) for row in rows], atol=1e-10)

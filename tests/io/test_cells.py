@@ -286,14 +286,14 @@ def test_codes_that_recur_among_numbers_are_categories(saved):
     assert values(saved("x\n" + "\n".join(measured)))[0]["x"][0] == 0.5
 
 
-@pytest.mark.parametrize("kind", [None, Kind.NUMBER], ids=["fit", "score"])
-def test_times_of_day_are_seconds(column, kind):
+def test_times_of_day_are_seconds(column):
     texts = ["00:00", "9:05", "23:59:59.5", "12:30 AM", "1:00 pm", "36:00:00", "NA"]
-    assert column(texts, kind=kind) == [0, 32_700, 86_399.5, 1_800, 46_800, 129_600, None]
+    assert column(texts) == [0, 32_700, 86_399.5, 1_800, 46_800, 129_600, None]
 
 
 def test_a_time_among_other_numbers_is_an_odd_cell(column):
     assert column(["12:30", *map(str, range(30))])[:2] == [None, 0]
+    assert column(["12:30"], kind=Kind.NUMBER) == [None]  # however few rows are scored
 
 
 def test_labels_and_categories_keep_their_spelling(saved):

@@ -59,6 +59,13 @@ def text_of(value: Value) -> str:
     return str(value)
 
 
+def clock_text(seconds: float) -> str:
+    """Write a time of day or a duration, as in 07:30 or 36:00:15.5."""
+    minutes, rest = divmod(abs(seconds), 60)
+    ending = f":{rest:09.6f}".rstrip("0").removesuffix(".") if rest else ""
+    return f"{'-' * (seconds < 0)}{minutes // 60:02.0f}:{minutes % 60:02.0f}{ending}"
+
+
 def from_text(text: str, kind: Kind) -> Value:
     """The inverse of `text_of`. Raises ValueError for text that it would not have written."""
     if kind is Kind.NUMBER:

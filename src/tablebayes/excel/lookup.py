@@ -5,8 +5,10 @@ MATCH, COUNTIF and = are of no use for text: they ignore letter case, and the fi
 
 import math
 from collections.abc import Mapping
+from functools import reduce
 
 from tablebayes.base.kinds import Kind
+from tablebayes.base.reading_rules import BOUND_NUDGE, ReadingRules
 from tablebayes.editing.definitions import FIRST, SECOND
 from tablebayes.excel.addresses import FeatureRows
 from tablebayes.excel.cells import FEATURES
@@ -16,6 +18,7 @@ from tablebayes.model.formula import Arithmetic
 from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords
 
 EPOCH = "DATE(1970,1,1)"
+BEYOND_ALL = "1E+99"  # in place of infinity
 ARITHMETIC = Arithmetic(
     "a workbook",
     number=lambda number: f"{number:.15G}" if math.isfinite(number) else '""',
@@ -30,7 +33,7 @@ ARITHMETIC = Arithmetic(
 )
 
 
-def reading(entry: str, kind: Kind) -> str:
+def reading(entry: str, kind: Kind, rules: ReadingRules) -> str:
     """The entry as text, or as a number on the scale of the cuts. It is "" if missing or unreadable."""
     if kind is Kind.TEXT:
         return f'IF(TRIM({entry})="","",{entry}&"")'
@@ -40,13 +43,27 @@ def reading(entry: str, kind: Kind) -> str:
             for truth in (True, False)
         )
         return f'IF(ISLOGICAL({entry}),IF({entry},1,0),IF(OR({true}),1,IF(OR({false}),0,"")))'
-    number = f"IF(ISNUMBER({entry}),{entry},VALUE(TRIM({entry})))"
+    number = f"IF(ISNUMBER({entry}),{entry},{_bound(entry) if rules.notation == 'bounds' else f'VALUE(TRIM({entry}))'})"
+    if rules.notation == "time":  # which a spreadsheet holds in days
+        number = f"ROUND({number}*86400,{SECOND_DECIMALS})"
+    for word, code in rules.word_codes.items():
+        spelt = "&".join(f"_xlfn.UNICHAR({ord(letter)})" for letter in word.lower())  # no user's text in a formula
+        number = f"IF(EXACT(LOWER(TRIM({entry})),{spelt}),{ARITHMETIC.number(code)},{number})"
     scaled = {
         Kind.NUMBER: number,
         Kind.DATE: f"INT({number})-{EPOCH}",
         Kind.TIMESTAMP: f"ROUND(({number}-{EPOCH})*86400,{SECOND_DECIMALS})",
     }
     return f'IF(TRIM({entry})="","",IFERROR({scaled[kind]},""))'
+
+
+def _bound(entry: str) -> str:
+    """Read a text such as <0.4, >=90 or <LOD."""
+    digits = reduce(lambda text, sign: f'SUBSTITUTE({text},"{sign}","")', "<>=≤≥+", entry)
+    limit, first = f"VALUE(TRIM({digits}))", f"LEFT(TRIM({entry}),1)"
+    side = f'(({first}=">")-({first}="<"))'
+    nudge = f'{side}*ISERROR(FIND("=",{entry}))*{BOUND_NUDGE}*IF({limit}=0,1,ABS({limit}))'
+    return f'IFERROR({limit}+{nudge},IF(RIGHT(TRIM({entry}),1)=">",NA(),{BEYOND_ALL}/{side}))'
 
 
 def slot_number(reads: Mapping[str, str], block: FeatureRows, side: int, lists: ValueLists) -> str:

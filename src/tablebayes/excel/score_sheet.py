@@ -7,6 +7,7 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.kinds import Kind
+from tablebayes.base.reading_rules import NO_RULES
 from tablebayes.excel import lookup
 from tablebayes.excel.addresses import FeatureRows, class_cell
 from tablebayes.excel.cells import (
@@ -147,10 +148,10 @@ class _ScoreSheet:
             for at, cell in self._evidence(row, line.block).items():
                 cells[at] = cell
         if line.column is not None:
-            kind = self.model.columns[line.column]
-            style, hint = ENTRIES[kind]
+            kind, rules = self.model.columns[line.column], self.model.reading.get(line.column, NO_RULES)
+            style, hint = (Style.NUMBER_ENTRY, "a time: 07:30") if rules.notation == "time" else ENTRIES[kind]
             cells[:3] = Cell(line.column), Cell(None, style), Cell(hint, Style.ASIDE)
-            cells[self.read] = Cell("", Style.ASIDE, lookup.reading(address(row, ENTRY), kind))
+            cells[self.read] = Cell("", Style.ASIDE, lookup.reading(address(row, ENTRY), kind, rules))
         return cells
 
     def _evidence(self, row: int, block: FeatureRows) -> dict[int, Cell]:

@@ -16,10 +16,11 @@ from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind, text_of, to_number
 from tablebayes.model.classes import class_name
-from tablebayes.model.feature import Feature
+from tablebayes.model.feature import Feature, inputs_of
 from tablebayes.model.groups import Categories, Groups
 from tablebayes.model.inputs import Input
 from tablebayes.model.state import ModelState
+from tablebayes.model.transforms import Word
 from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, Rule
 
 PREDICTION = "prediction"
@@ -103,6 +104,17 @@ def input_kinds(features: Iterable[Feature], format_: str) -> dict[str, Kind]:
                 "fit with that column as text"
             )
     return kinds
+
+
+def refuse_words(features: Iterable[Feature], format_: str) -> None:
+    """Refuse a feature that tells the words among a column's numbers apart, for formats that declare a double."""
+    for input_ in inputs_of(features):
+        if isinstance(input_.transform, Word):
+            (column,) = input_.columns
+            raise TableBayesError(
+                f'{format_} takes "{column.name}" as a number, so it cannot compute the feature "{input_.name}"; '
+                f"export SQL, or fit again with {quoted(column.rules.words or ())} as missing"
+            )
 
 
 def output_names(model: ModelState) -> list[str]:

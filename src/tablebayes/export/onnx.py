@@ -21,6 +21,7 @@ from tablebayes.export.fields import (
     input_kinds,
     ranges_of,
     refuse_clashes,
+    refuse_words,
     words_pattern,
 )
 from tablebayes.model.classes import class_name
@@ -44,6 +45,7 @@ MEANINGS = {
 
 def write_onnx(model: ModelState, path: PathLike) -> None:
     onnx = optional("onnx", "onnx", "writing ONNX")
+    refuse_words(model.scored, "ONNX")
     needed = input_kinds(model.scored, "ONNX")
     refuse_clashes(needed, [PREDICTION, PROBABILITIES], "ONNX")
     # A runtime refuses a column that is no input. So those of weight 0 are inputs too, with a default.

@@ -153,10 +153,11 @@ def _parse(texts: pl.Series, kind: Kind, column: ColumnSchema) -> Converted:
     else:
         readings = date_readings(texts, column.rules.date_format, digits_too=True)
         values = _chosen(readings, texts, kind, column.month_first)
-    lost = []
+    numbers = {"true": 1, "false": 0, **column.rules.word_codes} if kind is Kind.NUMBER else {}
+    lost, words = [], {word.lower(): number for word, number in numbers.items()}
     for row, text in zip(rows := np.flatnonzero(np.isnan(values)), texts.gather(rows).to_list(), strict=True):
-        if kind is Kind.NUMBER and text and text.lower() in ("true", "false"):
-            values[row] = TRUTHS[text.lower()]
+        if text and text.lower() in words:
+            values[row] = words[text.lower()]
         elif text and not is_placeholder(text, missing):
             lost.append(row)
     if missing:  # such as 9999-12-31 or 00:00
@@ -178,7 +179,7 @@ def _numbers_in(texts: pl.Series, column: ColumnSchema) -> Readings:
         first[rows], second[rows] = bound_readings(
             texts.gather(rows), column.only_decimal, column.style.points_are_plain
         )
-    if column.has_times and len(rows := rest[matching(others, TIME_OF_DAY)]):
+    if column.rules.notation == "time" and len(rows := rest[matching(others, TIME_OF_DAY)]):
         first[rows] = second[rows] = seconds_of(texts.gather(rows))
     return Readings(first, second)
 

@@ -20,11 +20,13 @@ from tablebayes.io.schema import ColumnSchema, Schema
 ODD_SHARE = 0.1  # of a column's cells that may be something else, as typing errors and remarks are
 ODD_SHARE_AMONG_FRACTIONS = 0.5  # fractions are hardly ever codes
 FEW_REMARKS = 5  # distinct words, such as "not measured", that may fill any share of a column of measurements
+RECURRING_CELLS = 5  # that a word among numbers must fill to be kept in a model
 FEW_NUMBERS, DISTINCT_SHARE = 5, 0.75  # in a short table, so many numbers are measurements if this share differ
 TYPO_SHARE = 0.2  # of the cells of words that have several spellings; with more, the spellings may be meant
 SHORTEST_WORD = 3  # letters. In a shorter code, such as mW or the genotype Aa, case has a meaning
 CELL_TYPES = ("word", "boolean", "date", "time", "number")
 CODE = re.compile(r"[A-Za-z]{1,3}-?[0-9][0-9.]{0,12}|[0-9][0-9.]{0,12}-?[A-Z]")
+PLAIN_WORDS = re.compile(r"[^\W\d_][^\d@:<>]{0,29}")  # short, and no address, number or code
 COLUMNS = "\0"  # in a note, stands for the columns that it is about
 
 Note = Callable[[str], None]
@@ -56,11 +58,12 @@ def infer_schema(
             column = _with_words(column, profile, said.append)
         elif column.kind is Kind.NUMBER:
             column = _with_decimal_mark(name, column, profile, decimal_votes, said.append)
-            column = replace(column, has_times=profile.cells["time"] >= profile.cells["number"])
+            if name in unknown and profile.cells.total():
+                column = column.with_rules(notation=_notation(profile), words=_recurring_words(profile))
         elif column.kind is not Kind.BOOLEAN:
             column = _with_date_order(name, column, profile, order_votes, said.append)
         if name in unknown:
-            said += _notes_on_missing(column, profile)
+            said += _notes_on_odd_cells(column, profile)
         columns[name] = column
         for note in said:
             notes[note].append(name)
@@ -122,7 +125,25 @@ def _kind_of_text(profile: ColumnProfile, is_untyped: bool) -> Kind:
     return Kind.NUMBER if not odd or (is_many and is_tolerable) else Kind.TEXT
 
 
-def _notes_on_missing(column: ColumnSchema, profile: ColumnProfile) -> Iterator[str]:
+def _notation(profile: ColumnProfile) -> str | None:
+    return "time" if profile.cells["time"] > profile.cells["number"] else "bounds" if profile.bounds else None
+
+
+def _recurring_words(profile: ColumnProfile) -> tuple[str, ...] | None:
+    """Return the commonest plain words among numbers, if as missing values they would be mixed with something else."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for text, cells in sorted((profile.words or {}).items()):
+        if PLAIN_WORDS.fullmatch(text):
+            spellings[text.lower()][text] = cells
+    common = sorted(spellings.values(), key=Counter.total, reverse=True)[:FEW_REMARKS]
+    common = [own for own in common if own.total() >= RECURRING_CELLS]
+    not_numbers = profile.blanks + profile.cells["placeholder"] + profile.cells["word"] - profile.bounds
+    if not common or not_numbers - common[0].total() < RECURRING_CELLS:
+        return None
+    return tuple(sorted(own.most_common(1)[0][0] for own in common))
+
+
+def _notes_on_odd_cells(column: ColumnSchema, profile: ColumnProfile) -> Iterator[str]:
     spellings = set(profile.of("placeholder")) - set(column.rules.missing or ())
     if column.kind is Kind.TEXT:
         if spellings := spellings & column.missing_words:
@@ -130,18 +151,20 @@ def _notes_on_missing(column: ColumnSchema, profile: ColumnProfile) -> Iterator[
         return
     if spellings:
         yield f"Took {quoted(sorted(spellings))} as missing in {COLUMNS}."
-    own = "date" if column.kind is Kind.TIMESTAMP else str(column.kind)
-    if own == "number" and profile.cells["time"] and column.has_times:
-        own = "time"
-        yield f"Read the times in {COLUMNS} as seconds since midnight."
+    own = "time" if column.rules.notation == "time" else "date" if column.kind is Kind.TIMESTAMP else str(column.kind)
     others = [type_ for type_ in CELL_TYPES if type_ != own and (own, type_) != ("time", "number")]
-    examples = [example for type_ in others for example in profile.of(type_)]
+    examples = [str(example) for type_ in others for example in profile.of(type_)]
     odd = sum(profile.cells[type_] for type_ in others)
-    if column.kind is Kind.NUMBER and profile.bounds:
+    if column.rules.notation == "bounds":
         yield f"Read cells that begin with < or > in {COLUMNS} as just past their limit."
-        examples, odd = [text for text in examples if not re.match(BOUND, str(text))], odd - profile.bounds
+        examples, odd = [text for text in examples if not re.match(BOUND, text)], odd - profile.bounds
+    if words := {word.lower() for word in column.rules.words or ()}:
+        yield f"Kept {quoted(column.rules.words or ())} in {COLUMNS} apart from missing; --missing overrides this."
+        examples = [text for text in examples if text.lower() not in words]
+        odd -= sum(cells for text, cells in (profile.words or {}).items() if text.lower() in words)
     if odd:
-        yield f"Took {counted(odd, 'cell')} of {COLUMNS} as missing, for not being {own}s: {quoted(examples[:3])}."
+        shown = f": {quoted(examples[:3])}" if examples else ""
+        yield f"Took {counted(odd, 'cell')} of {COLUMNS} as missing, for not being {own}s{shown}."
 
 
 def _table_votes(profiles: Collection[ColumnProfile]) -> tuple[Votes, Votes]:
@@ -176,8 +199,8 @@ def _with_decimal_mark(
         raise ambiguous_cell(name, Kind.NUMBER, own.ambiguous)
     if own.ambiguous or own.is_second:
         note(f"Read {COLUMNS} with a decimal {'comma' if is_comma else 'point'}; --decimal overrides this.")
-    rules = replace(column.rules, decimal=",") if is_comma or column.only_decimal == "," else column.rules
-    return replace(column, decimal_comma=is_comma, rules=rules)
+    column = replace(column, decimal_comma=is_comma)
+    return column.with_rules(decimal=",") if is_comma or column.only_decimal == "," else column
 
 
 def _with_date_order(name: str, column: ColumnSchema, profile: ColumnProfile, table: Votes, note: Note) -> ColumnSchema:

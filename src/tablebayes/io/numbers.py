@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tablebayes.base.arrays import Floats
+from tablebayes.base.reading_rules import BOUND_NUDGE
 from tablebayes.io.pool import matching, replaced
 from tablebayes.io.readings import Readings
 
@@ -19,8 +20,7 @@ NUMERIC = rf"^{BEFORE}[.,]?[0-9](?:[0-9.,]|{GAP}[0-9])*(?:[eE][+-]?[0-9]+)?{AFTE
 FULL_WIDTH = "[\uff10-\uff19]"  # the digits of East Asian keyboards
 BELOW, ABOVE = r"^[<\uff1c]", r"^[>\uff1e]"
 # <0.4, >=90, 65+, or a named limit such as <LOD
-BOUND = r"^(?:[<>\uff1c\uff1e]=?|[≤≥])\s?(?:-?[0-9.,]{1,20}%?|[A-Za-z]{2,5})$|^[0-9.,]{1,20}\+$"
-NUDGE = 0.001  # how far past its limit, as a share of it, a cell such as <0.4 lies
+BOUND = r"^(?:(?:[<>\uff1c\uff1e]=?|[≤≥])\s?-?[0-9.,]{1,20}%?|[0-9.,]{1,20}\+|[<>]=? ?[A-Za-z]{1,20})$"
 TIME_OF_DAY = (
     r"(?i)^(?:(?:[01]?[0-9]|2[0-4]):[0-5][0-9]|[0-9]{1,5}:[0-5][0-9]:[0-5][0-9](?:[.,][0-9]{1,9})?)(?: ?[ap]m)?$"
 )
@@ -59,11 +59,11 @@ def bound_readings(texts: pl.Series, decimal: str | None, points_are_plain: bool
     """Read cells that match BOUND: <0.4 as just below 0.4, and <LOD as below every number."""
     limits = replaced(texts, r"^[^0-9A-Za-z.,-]+|\+$", "")
     side = (matching(texts, ABOVE).astype(float) - matching(texts, BELOW)) * ~matching(texts, "=")
-    named = np.where(matching(texts, f"{ABOVE}|^≥"), np.inf, -np.inf)
+    named = np.where(matching(texts, ABOVE), np.inf, -np.inf)
     is_named = matching(limits, "^[A-Za-z]")
     readings = number_readings(limits, decimal, points_are_plain)
     nudged = (
-        limit + side * NUDGE * np.where(limit == 0, 1, np.abs(limit)) for limit in np.where(is_named, 0, readings)
+        limit + side * BOUND_NUDGE * np.where(limit == 0, 1, np.abs(limit)) for limit in np.where(is_named, 0, readings)
     )
     return Readings(*(np.where(is_named, named, numbers) for numbers in nudged))
 

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -62,11 +62,9 @@ class ReadOptions:
             texts for name, texts in self.missing.items() if name == EVERY_COLUMN or fold(name) == fold(column)
         ]:
             missing = tuple(dict.fromkeys(text for texts in given for text in texts))
-        letter_case, date_format = (
-            self.letter_case or remembered.letter_case,
-            self.date_format or remembered.date_format,
-        )
-        return ReadingRules(missing, letter_case, date_format, remembered.decimal)
+        letter_case = self.letter_case or remembered.letter_case
+        date_format = self.date_format or remembered.date_format
+        return replace(remembered, missing=missing, letter_case=letter_case, date_format=date_format)
 
     def _check_encoding(self) -> None:
         try:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import Flag, auto
 from typing import NamedTuple, Self
@@ -51,6 +51,7 @@ class ColumnProfile:
     order_votes: Votes = field(default_factory=Votes)
     short_dates: frozenset[str] = frozenset()  # such as 23/01/05
     decimals: frozenset[tuple[int, bool]] = frozenset()  # in labels: how many a fraction has, and if the last is 0
+    blanks: int = 0  # cells with nothing in them
     bounds: int = 0  # cells such as <0.4, which are also among the words
     singles: int = 0  # numbers that occur once in their batch. Only batches that are not all numbers count
     words: Counter[str] | None = field(default_factory=Counter)  # cells of each, or None if there are too many
@@ -67,6 +68,7 @@ class ColumnProfile:
             self.order_votes + other.order_votes,
             self.short_dates | other.short_dates,
             self.decimals | other.decimals,
+            self.blanks + other.blanks,
             self.bounds + other.bounds,
             self.singles + other.singles,
             None if words and len(words) > MOST_WORDS else words,
@@ -96,12 +98,14 @@ def profile_column(cells: pl.Series, schema: Schema) -> Profiled:
         return Profiled(ColumnProfile(traits=_huge(cells)), cells)
     if not column.style.is_untyped and _is_mostly_words(cells, column):
         return Profiled(ColumnProfile(Counter(word=len(cells))), cells)
-    if cells.null_count() < len(cells) and (numbers := plain_numbers(cells, column)) is not None:
+    blanks = cells.null_count()
+    if blanks < len(cells) and (numbers := plain_numbers(cells, column)) is not None:
         floats = numbers.cast(pl.Float64).to_numpy()
         if not _code_traits(cells, floats) and not (column.is_label and numbers.dtype.is_float()):
-            return Profiled(_of_numbers(floats, None, numbers.dtype.is_integer()), numbers)
+            return Profiled(replace(_of_numbers(floats, None, numbers.dtype.is_integer()), blanks=blanks), numbers)
     codes, values = distinct(cells)
-    return Profiled(_of_texts(trimmed(values), np.bincount(codes, minlength=len(values)), column), values, codes)
+    profile = _of_texts(trimmed(values), np.bincount(codes, minlength=len(values)), column)
+    return Profiled(replace(profile, blanks=blanks), values, codes)
 
 
 def _huge(integers: pl.Series) -> Trait:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from tablebayes.base.kinds import Kind
 from tablebayes.base.missing import MISSING
@@ -30,10 +31,12 @@ class ColumnSchema:
     is_label: bool = False  # it holds classes or categories, so no value may be lost or respelled as a number
     # What inference found.
     decimal_comma: bool | None = None  # how 1,234 and 1.234 are read; None refuses them
-    has_times: bool = True  # whether 10:30 is a number of seconds, or an odd cell among other numbers
     month_first: bool | None = None  # how 01/02/2024 is read; None refuses it
     missing_words: frozenset[str] = frozenset()  # in a column of text
     respellings: Mapping[str, str] = field(default_factory=dict)  # such as a stray YES for Yes
+
+    def with_rules(self, **rules: Any) -> Self:
+        return replace(self, rules=replace(self.rules, **rules))
 
 
 @dataclass(frozen=True)

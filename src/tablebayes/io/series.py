@@ -113,9 +113,9 @@ def _plain(value: Any) -> Any:
         moment = value.astimezone(UTC) if value.tzinfo else value
         return datetime.combine(moment.date(), moment.time())
     if isinstance(value, time):
-        value = datetime.combine(date.min, value, tzinfo=None) - datetime.min
+        return datetime.combine(date.min, value, tzinfo=None) - datetime.min
     if isinstance(value, timedelta):
-        return value.total_seconds()
+        return timedelta(value.days, value.seconds, value.microseconds)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return value if isinstance(value, date) else str(value)

@@ -175,6 +175,8 @@ class Source(ABC):
         for name, known in kinds.items():
             kind = known or kind_of_dtype(self.dtype(name))
             column = self.given(name, kind) if named and fold(name) in named else usual(kind)
+            if not known and isinstance(self.dtype(name), pl.Time | pl.Duration):
+                column = column.with_rules(notation="time")
             columns[name] = replace(column, is_label=True) if name in labels else column
         return Schema(columns, usual(None))
 

@@ -110,7 +110,7 @@ class StreamedSource(Source):
 
 
 def _number_dtype(profile: ColumnProfile) -> pl.DataType:
-    may_have_fractions = profile.decimal_votes.ambiguous or profile.bounds or profile.cells["time"]
+    may_have_fractions = profile.decimal_votes.ambiguous or profile.cells["word"] or profile.cells["time"]
     return pl.Float64() if Trait.FLOAT in profile.traits or may_have_fractions else pl.Int64()
 
 

@@ -7,10 +7,10 @@ from functools import cached_property, reduce
 from typing import Any, Self, TypeVar
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.kinds import Kind, Value, from_text, text_of, to_number
+from tablebayes.base.kinds import Kind, Value, clock_text, from_text, text_of, to_number
 from tablebayes.base.reading_rules import NO_RULES, ReadingRules
 from tablebayes.model.formula import Arithmetic, Formula
-from tablebayes.model.transforms import TRANSFORMS, Transform
+from tablebayes.model.transforms import TRANSFORMS, Transform, Word
 
 T = TypeVar("T")
 
@@ -63,10 +63,10 @@ class Input:
 
     @cached_property
     def formula(self) -> Formula:
-        values = [
-            reduce(Formula.missing_if, column.missing_numbers, Formula.column(position))
-            for position, column in enumerate(self.columns)
-        ]
+        values = []
+        for position, column in enumerate(self.columns):
+            words = () if isinstance(self.transform, Word) else column.rules.word_codes.values()
+            values.append(reduce(Formula.missing_if, [*column.missing_numbers, *words], Formula.column(position)))
         return self.transform.formula(values, [c.kind for c in self.columns]) if self.transform else values[0]
 
     def compute(self, arithmetic: Arithmetic[T], read: Callable[[Column], T]) -> T:
@@ -80,7 +80,13 @@ class Input:
 
     def label(self, value: Value) -> str:
         """Write one of its values for a reader."""
-        return self.transform.label(to_number(value, self.kind)) if self.transform else text_of(value)
+        rules = self.columns[0].rules
+        if isinstance(self.transform, Word):
+            labels: dict[Value, str] = dict(enumerate(["(a number)", *(rules.words or ())]))
+            return labels.get(value, text_of(value))
+        if self.transform:
+            return self.transform.label(to_number(value, self.kind))
+        return clock_text(to_number(value, self.kind)) if rules.notation == "time" else text_of(value)
 
     def to_document(self) -> dict[str, Any]:
         columns = [{"name": c.name, "type": c.kind, **rules_to_document(c.rules)} for c in self.columns]
@@ -103,4 +109,4 @@ def rules_to_document(rules: ReadingRules) -> dict[str, Any]:
 
 def rules_from_document(document: dict[str, Any]) -> ReadingRules:
     given = {name: document[name] for name in vars(NO_RULES) if document.get(name) is not None}
-    return ReadingRules(**{k: tuple(map(str, v)) if k == "missing" else str(v) for k, v in given.items()})  # type: ignore[arg-type]
+    return ReadingRules(**{k: tuple(map(str, v)) if k in ("missing", "words") else str(v) for k, v in given.items()})  # type: ignore[arg-type]

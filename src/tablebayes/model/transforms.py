@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from tablebayes.base.kinds import Kind, text_of
+from tablebayes.base.kinds import Kind, clock_text, text_of
+from tablebayes.base.reading_rules import WORD_CODE
 from tablebayes.model.formula import Formula
 
 DAY, HOUR = 86_400, 3_600  # seconds
@@ -41,8 +42,7 @@ class TimeOfDay(Transform):
 
     def label(self, number: float) -> str:
         # Whole seconds, rounded down as the values are, so that the label holds what the cut holds.
-        minutes, seconds = divmod(int(number * HOUR + 1e-6), 60)
-        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
+        return clock_text(int(number * HOUR + 1e-6))
 
 
 class NamedPart(Transform):
@@ -93,7 +93,16 @@ class DaysBetween(Transform):
         return text_of(round(number, 5))  # to about a second
 
 
-TRANSFORMS: dict[str, Transform] = {each.key: each for each in (TimeOfDay(), Weekday(), Month(), DaysBetween())}
+class Word(Transform):
+    """Which of its recurring words a column of numbers holds, counting from 1, or 0 for a number."""
+
+    key, name, takes = "word", "{}: word", (frozenset({Kind.NUMBER}),)
+
+    def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
+        return (values[0] + WORD_CODE / 2) // WORD_CODE
+
+
+TRANSFORMS: dict[str, Transform] = {each.key: each for each in (TimeOfDay(), Weekday(), Month(), DaysBetween(), Word())}
 
 
 def _whole_days(value: Formula, kind: Kind) -> Formula:

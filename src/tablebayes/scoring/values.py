@@ -44,7 +44,7 @@ class InputValues:
         """Yield `numbers` for many inputs, as blocks of rows × inputs, each with its inputs' positions by name."""
         as_they_are = {}  # a NumPy table holds these side by side, and is read in place
         for input_ in inputs:
-            if input_.kind is Kind.NUMBER and not input_.transform:
+            if input_.kind is Kind.NUMBER and not input_.transform and not input_.columns[0].rules.words:
                 as_they_are[input_.name] = input_.kind
             else:
                 yield self.numbers(input_)[:, None], {input_.name: 0}

@@ -21,6 +21,7 @@ from tablebayes.training.sample import draw_sample
 from tablebayes.training.spec import ModelSpec
 from tablebayes.training.spelling_notes import spelling_notes
 from tablebayes.training.weighted.choose import choose_weighted
+from tablebayes.training.words import with_word_features
 
 
 class Learned(NamedTuple):
@@ -50,6 +51,7 @@ def learn(
     n_jobs: int | None,
 ) -> Learned:
     """The two looks at the data, once the options have been checked."""
+    specs = with_word_features(specs, taken=[*data.inputs, *(spec.input.name for spec in specs)])
     spec, left_out, notes = _choose(data, class_counts, specs, method, recipe, n_jobs)
     counts = count(data, [chosen.groups for chosen in spec.features], class_counts.classes, True, n_jobs)
     features = []

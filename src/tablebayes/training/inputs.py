@@ -80,7 +80,7 @@ def _as_in(model: ModelState, data: Labelled, excluded: dict[str, str]) -> tuple
     specs = [
         replace(spec, input=Input.of(name, spec.input.kind, data.source.rules(data.source.find(name))))
         for spec in input_specs_of(model)
-        if (name := spec.input.name) not in excluded
+        if (name := spec.input.name) not in excluded and not spec.input.transform
     ]
     planned = {data.source.find(spec.input.name) for spec in specs}
     reasons = {**model.left_out, **excluded}

@@ -44,6 +44,8 @@ def _difference(a: ModelState, b: ModelState) -> str | None:
         (left,), (right,) = feature.groups, theirs[name].groups
         if (type(left), left.kind) != (type(right), right.kind):
             return f'"{name}" has different types; {SAME_CUTS}'
+        if left.input.columns[0].rules.words != right.input.columns[0].rules.words:
+            return f'"{name}" has different words among its numbers; {SAME_CUTS}'
         if getattr(left, "cuts", None) != getattr(right, "cuts", None):
             return f'"{name}" has different cuts; {SAME_CUTS}'
         if feature.smoothing != theirs[name].smoothing:

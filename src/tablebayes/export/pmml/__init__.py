@@ -10,7 +10,7 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, Value
-from tablebayes.export.fields import Field, free_prefix, input_kinds, output_names, refuse_clashes
+from tablebayes.export.fields import Field, free_prefix, input_kinds, output_names, refuse_clashes, refuse_words
 from tablebayes.export.pmml.counts import counts_for, split_class_points
 from tablebayes.export.pmml.elements import (
     DATA_TYPES,
@@ -43,6 +43,7 @@ def write_pmml(model: ModelState, path: PathLike) -> None:
 
 
 def _document(model: ModelState) -> Element:
+    refuse_words(model.scored, "PMML")
     kinds, outputs = input_kinds(model.scored, "PMML"), output_names(model)
     refuse_clashes(kinds, outputs, "PMML")
     target = without_collisions([*kinds, *outputs, model.target or "class"])[-1]

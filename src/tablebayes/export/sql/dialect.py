@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import ClassVar, NoReturn
 
@@ -12,12 +12,14 @@ from sqlglot import exp
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, Value
+from tablebayes.base.reading_rules import BOUND_NUDGE
 from tablebayes.export.sql.text import Lines, Step, around, block, filled, select, selected, with_tables
 from tablebayes.io.convert import TRUTHS
 from tablebayes.model.formula import Arithmetic
 from tablebayes.model.inputs import Column, Input
 
 INPUT = "input"  # the alias of the user's table
+BOUND_SIGNS = "<>=≤≥+ "
 CONTROL = re.compile(r"([\x01-\x1f])")
 NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*'
 OPERATIONS = {
@@ -47,6 +49,7 @@ class Dialect:
     may_be_date: ClassVar[str]
     clock: ClassVar[tuple[str, str]]  # tests whether a column {0}, as text {1}, holds a time; and its seconds
     trim: ClassVar[str]  # strips all that Python does from a text {0}
+    strip_signs: ClassVar[str] = "TRIM(BOTH {signs} FROM {0})"  # strips any of those characters
     # Spares most texts the slower `trim`.
     has_plain_ends: ClassVar[str] = "ASCII({0}) BETWEEN 33 AND 126 AND ASCII(RIGHT({0}, 1)) BETWEEN 33 AND 126"
     by_number: ClassVar[re.Pattern[str]] = CONTROL  # the characters that are not written as they are
@@ -142,11 +145,29 @@ class Dialect:
             truths = " ".join(f"WHEN '{word}' THEN {truth:d}" for word, truth in TRUTHS.items())
             cases.append(f"WHEN {is_text} THEN CASE {self.folded(text)} {truths} END")
         else:
+            for word, code in column.rules.word_codes.items():
+                spellings = dict.fromkeys([word.lower(), word.encode().lower().decode()])  # some lower only A to Z
+                is_word = f"{self.exact(self.folded(text))} IN ({', '.join(map(self.text, spellings))})"
+                cases.append(f"WHEN {is_text} AND {is_word} THEN {self.bound(code)}")
             may_be_value = self.may_be_number if column.kind is Kind.NUMBER else self.may_be_date
             cases.append(f"WHEN {is_text} AND NOT {may_be_value.format(text)} THEN NULL")
-        if column.kind is Kind.NUMBER:
+        if column.rules.notation == "time":
             cases.append("WHEN {} THEN {}".format(*self.clock).format(name, text))
+            value = self.readings[Kind.NUMBER].format(text)  # an engine may refuse even to plan a cast of a TIME
+        elif column.rules.notation == "bounds":
+            cases += [f"WHEN {is_text} AND {test} THEN {number}" for test, number in self._bounds(text)]
         return f"CASE {' '.join(cases)} ELSE {value} END"
+
+    def _bounds(self, text: str) -> Iterator[tuple[str, str]]:
+        """Yield the tests for cells such as <0.4, >=90 and <LOD, in order, each with its number."""
+        digits = self.strip_signs.format(text, signs=self.text(BOUND_SIGNS))
+        limit, text = self.readings[Kind.NUMBER].format(digits), f"LTRIM({text})"
+        nudge = f"{self.bound(BOUND_NUDGE)} * COALESCE(NULLIF(ABS({limit}), 0), 1)"
+        for sign, side in (("<", "-"), (">", "+")):
+            if (infinity := self.double(float(f"{side}inf"))) != "NULL":
+                yield f"{text} LIKE '{sign}%' AND NOT {self.may_be_number.format(digits)}", infinity
+            yield f"{text} LIKE '{sign}%' AND {text} NOT LIKE '{sign}=%'", f"{limit} {side} {nudge}"
+        yield "TRUE", limit
 
     def trimmed(self, text: str) -> str:
         return f"CASE WHEN {self.has_plain_ends.format(text)} THEN {text} ELSE {self.trim.format(text)} END"

@@ -27,7 +27,8 @@ from tablebayes.export.sql.text import (
 from tablebayes.model.inputs import Input
 
 PADDING = f"^{SPACE}+|{SPACE}+$"
-NUMBER_LIKE = "^[^#]*[0-9]|^[-+ ]*(inf|infinity|true|false) *$"  # in any letter case; #DIV/0! is not
+# In any letter case. <LOD may be a number, but <NA> and #DIV/0! are not.
+NUMBER_LIKE = "^[^#]*[0-9]|^[-+ ]*(inf|infinity|true|false) *$|^ *[<>]=? ?[a-z]+ *$"
 CLOCK = "^[0-9]+:[0-9]+(:[0-9.]+)?$"  # a time of day or a duration
 ZONED = ":[0-9.]+ ?(Z|[-+][0-9])"  # a timestamp with its zone
 SPACES = [code for code in range(0x3001) if chr(code).isspace()]
@@ -69,7 +70,11 @@ class PostgreSQL(InOneSubquery):
     }
     may_be_number = f"{{0}} ~* '{NUMBER_LIKE}'"
     may_be_date = "{0} ~ '[1-9]'"
-    clock = is_text + " AND {1} LIKE '%:%'", "DATE_PART('epoch', CAST({1} AS INTERVAL))"
+    clock = (
+        "{1} LIKE '%:%'",
+        "DATE_PART('epoch', CAST(CASE WHEN PG_TYPEOF({0}) = REGTYPE 'timetz' THEN SUBSTRING({1} FROM '^[0-9:.]+') "
+        "ELSE {1} END AS INTERVAL))",
+    )
     trim = "BTRIM({0}, E'" + "".join(f"\\u{code:04x}" for code in SPACES) + "')"
     by_number = re.compile(r"([\x01-\x1f\\])")  # what a backslash means depends on standard_conforming_strings
     array = ("(CAST(ARRAY[", "] AS FLOAT8[]))[{}]")
@@ -105,14 +110,17 @@ class SQLite(WithoutArrays, InOneSubquery):
         Kind.TEXT: "CAST({0} AS TEXT) COLLATE BINARY",
     }
     may_be_number = (
-        "({0} GLOB '*[0-9]*' AND {0} NOT GLOB '#*' OR LOWER(TRIM({0}, '-+ ')) IN ('inf', 'infinity', 'true', 'false'))"
+        "({0} GLOB '*[0-9]*' AND {0} NOT GLOB '#*' OR LOWER(TRIM({0}, '-+ ')) IN ('inf', 'infinity', 'true', 'false') "
+        "OR TRIM({0}) GLOB '[<>]*[A-Za-z]')"
     )
     may_be_date = "{0} GLOB '*[1-9]*'"
     clock = (
-        is_text + " AND {0} GLOB '[0-9][0-9]:*'",
-        f"ROUND((COALESCE(JULIANDAY({{0}}), {failure}) - JULIANDAY('00:00')) * 86400, 3)",
+        is_text + " AND {0} GLOB '*[0-9]:*'",
+        "CAST({0} AS INT) * 3600 + ROUND((COALESCE(JULIANDAY('00' || SUBSTR({0}, INSTR({0}, ':'))), "
+        f"{failure}) - JULIANDAY('00:00')) * 86400, 3)",
     )
     trim = f"TRIM({{0}}, CHAR({', '.join(map(str, SPACES))}))"
+    strip_signs = "TRIM({0}, {signs})"
     has_plain_ends = "{0} GLOB '[!-~]*[!-~]'"
     insert = "INSERT OR ROLLBACK"
     infinity = "{}9e999"
@@ -180,6 +188,7 @@ class MySQL(WithoutArrays):
     may_be_date = "{0} REGEXP '[1-9]'"
     clock = f"{{1}} LIKE '%:%' AND {{1}} REGEXP '{CLOCK}'", "TIME_TO_SEC({0})"
     trim = f"REGEXP_REPLACE({{0}}, _utf8mb4 X'{PADDING.encode().hex()}', '')"
+    strip_signs = "REGEXP_REPLACE({0}, CONCAT('^[', {signs}, ']+|[', {signs}, ']+$'), '')"
     infinity = "NULL"  # no column can hold one
 
     def identifier(self, name: str) -> str:
