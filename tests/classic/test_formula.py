@@ -104,7 +104,7 @@ def test_when_every_class_is_impossible_the_other_features_decide():
 
 
 def test_priors_replace_the_class_shares():
-    data = {"x": ["p", "p", "p"], "y": ["A", "B", "C"]}
+    data = {"x": list("pppqqq"), "y": list("ABCABC")}
     for priors in ([0.7, 0.2, 0.1], {"C": 0.1, "A": 0.7, "B": 0.2}):
         np.testing.assert_allclose(classic(data, priors=priors).predict_proba(data)[0], [0.7, 0.2, 0.1])
     assert classic(data, priors=[0.5, 0.5, 0]).predict_proba(data)[0].tolist() == [0.5, 0.5, 0]

@@ -132,8 +132,23 @@ def test_identifiers_and_constants_are_left_out_and_named(method, tmp_path):
     assert len(model.predict({name: data[name] for name in ("salary", "day")})) == 200
 
 
-def test_a_small_table_or_a_named_column_is_no_identifier():
-    assert not classic({"x": list(range(20)), "y": list("AB") * 10}).left_out
+@pytest.mark.parametrize("method", ["classic", "weighted"])
+@pytest.mark.parametrize(
+    "numbers", [range(1, 5), range(17), range(101, 115), [f"D{n}" for n in range(1, 15)], range(900)]
+)
+def test_a_column_that_numbers_the_rows_is_left_out_of_any_table(method, numbers):
+    size = len(numbers)
+    data = {"no": list(numbers), "x": (list("aab") * size)[:size], "y": sorted(list("AB") * size)[::2]}
+    assert tb.fit(data, "y", method=method).left_out == {"no": "identifier"}
+
+
+def test_a_fit_that_is_left_with_no_column_says_why():
+    with pytest.raises(tb.TableBayesError, match=r'"no" \(identifier\), "z" \(excluded\), "x" \(constant\)'):
+        classic({"no": range(50), "x": ["a"] * 50, "z": list("ab") * 25, "y": list("AB") * 25}, exclude="z")
+
+
+def test_a_measurement_in_a_small_table_or_a_named_column_is_no_identifier():
+    assert not classic({"x": [23, 45, 31, 52, 38, 27, 61, 44], "y": list("AB") * 4}).left_out
     assert not classic({"x": list(range(100)), "y": list("AB") * 50}, bins={"x": [50]}).left_out
 
 
@@ -168,7 +183,7 @@ def test_infinity_can_be_set_apart(method):
 
 
 def test_weights_do_not_hide_an_identifier():
-    data = {"name": [f"c{n}" for n in range(100)], "id": range(100), "y": list("AB") * 50}
+    data = {"name": [f"c{n}" for n in range(100)], "id": range(100), "x": list("aabb") * 25, "y": list("AB") * 50}
     assert classic(data, sample_weight=[3] * 100).left_out == {"name": "identifier", "id": "identifier"}
 
 

@@ -91,7 +91,7 @@ def test_any_text_survives_csv(tmp_path_factory, texts):
 
 
 def test_a_model_with_no_features_survives_csv(tmp_path):
-    model = tb.fit({"x": ["a"] * 3}, list("AAB"), method="classic")
+    model = tb.fit({"x": [1] * 3}, list("AAB"), method="classic", bins={"x": []})
     rebuilt = tb.from_tables(*write_csv_tables(model.state, tmp_path / "tables.csv"))
     assert rebuilt.predict_row({"x": "a"})["A"] == pytest.approx(2 / 3)
 

@@ -70,7 +70,7 @@ def test_classes_keep_their_type(labels, tmp_path):
 
 
 def test_a_model_with_no_features(tmp_path):
-    tb.fit({"x": ["a"] * 3}, list("AAB"), method="classic").to_excel(tmp_path / "model.xlsx")
+    tb.fit({"x": [1] * 3}, list("AAB"), method="classic", bins={"x": []}).to_excel(tmp_path / "model.xlsx")
     assert tb.load(tmp_path / "model.xlsx").predict_row({})["A"] == pytest.approx(2 / 3)
 
 

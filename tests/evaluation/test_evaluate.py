@@ -20,7 +20,7 @@ def test_scores_equal_scikit_learn_s(classes, weighed, monkeypatch):
     found = model.evaluate(new, "y", sample_weight=weights)
     y, predicted, stated = new["y"].to_numpy(), model.predict(new), model.predict_proba(new)
     given = {"sample_weight": weights}
-    assert (found.basis, found.held_out) == ("new rows", True)
+    assert (found.basis, found.held_out) == ("unknown rows", None)
     assert found.accuracy == pytest.approx(metrics.accuracy_score(y, predicted, **given))
     assert found.baseline_accuracy == pytest.approx(max(np.average(y == c, weights=weights) for c in model.classes))
     assert found.log_loss == pytest.approx(metrics.log_loss(y, stated, **given))
@@ -62,10 +62,18 @@ def test_training_rows_are_never_shown_as_held_out():
     assert "not held out" in repr(flattering)
 
 
+def test_a_part_of_the_training_rows_is_never_called_held_out():
+    data = customers(400)
+    model = tb.fit(data, "y")
+    for found in (model.evaluate(data[:100]), model.evaluate(data, sample_weight=np.arange(400) % 7 + 0.5)):
+        assert not found.held_out
+    assert "cannot know" in model.evaluate(data[:100]).description
+
+
 def test_rows_that_overlap_the_training_rows_are_recognised():
     data = customers(3000)
     model = tb.fit(data[:2400], "y")
-    assert [model.evaluate(rows).held_out for rows in (data, data[:1800], data[2400:])] == [False, False, True]
+    assert [model.evaluate(rows).held_out for rows in (data, data[:1800], data[2400:])] == [False, False, None]
 
 
 def test_cross_validation_repeats_the_user_s_options(tmp_path):
@@ -171,7 +179,7 @@ def test_tables_without_counts_do_not_call_any_rows_new():
     model = classic(data)
     bare = tb.from_tables(model.class_table().drop("count"), model.feature_table().drop("count"))
     found = bare.evaluate(data, "y")
-    assert (found.basis, found.held_out) == ("unknown rows", False)
+    assert (found.basis, found.held_out) == ("unknown rows", None)
 
 
 @pytest.mark.parametrize("by_weight", [False, True])
@@ -180,10 +188,9 @@ def test_copies_of_a_row_are_not_held_out_from_it(by_weight):
     noise = pl.DataFrame(random.normal(size=(300, 8))).with_columns(y=random.integers(0, 2, 300))
     data, options = (noise, {"sample_weight": [20] * 300}) if by_weight else (pl.concat([noise] * 20), {})
     model = tb.fit(data, "y", **options)
-    assert model.notes[0].startswith("95% of the rows")
     found = model.evaluate(data, **options)
     assert found.auc < 0.6
-    assert "kept in one fold" in found.notes[-1]
+    assert "kept in one fold" in found.description
 
 
 def test_rows_that_repeat_by_chance_are_no_copies():

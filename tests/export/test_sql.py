@@ -218,7 +218,7 @@ def test_reloading_the_tables_refreshes_a_view_to_new_cuts_categories_and_pairs(
     assert_agrees(new, rows, scored(engine, view))
 
 
-@pytest.mark.parametrize("change", [{"size": [1, 2, 3, 4, 5]}, {"y": list("AABBC")}], ids=["column", "class"])
+@pytest.mark.parametrize("change", [{"size": [1, 2, 3, 7, 9]}, {"y": list("AABBC")}], ids=["column", "class"])
 def test_a_reload_that_the_query_could_not_follow_fails_and_changes_nothing(engine, colours, model, change):
     name, view = fresh_name(), fresh_name()
     engine.run(to_sql_tables(model, name, engine.dialect))

@@ -59,7 +59,9 @@ def test_leading_zeros_are_two_categories(saved):
     [("2.0 10.0", [2.0, 10.0]), ("0 1", [0, 1]), ("FALSE TRUE", [False, True]), ("01 02", ["01", "02"])],
 )
 def test_label_types(saved, texts, labels):
-    classes = tb.fit(saved("x,y\n" + "".join(f"u, {text}\n" for text in texts.split())), "y", method="classic").classes
+    classes = tb.fit(
+        saved("x,y\n" + "".join(f"{x}, {text}\n" for x in "uv" for text in texts.split())), "y", method="classic"
+    ).classes
     assert [(label, type(label)) for label in classes] == [(label, type(label)) for label in labels]
 
 

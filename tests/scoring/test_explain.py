@@ -71,5 +71,5 @@ def test_the_command(cli, colours):
 
 
 def test_a_model_without_features_explains_a_row_by_its_classes():
-    model = tb.fit({"x": [1, 1, 1], "y": list("AAB")}, "y")
+    model = tb.fit({"x": [1, 1, 1], "y": list("AAB")}, "y", method="classic", bins={"x": []})
     assert model.explain({"x": 1})["points"].to_list() == pytest.approx(np.log([2 / 3, 1 / 3]))

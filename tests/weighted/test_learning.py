@@ -8,8 +8,8 @@ from support.tables import classic, customers, log_loss
 import tablebayes as tb
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.training.weighted.held_out import HeldOutPoints
-from tablebayes.training.weighted.rows import DistinctRows
-from tablebayes.training.weighted.weights import ADJUSTMENT_PRECISION, Prior, fit_weights
+from tablebayes.training.weighted.rows import Rows
+from tablebayes.training.weighted.weights import Prior, fit_weights
 
 
 def weights_of(model):
@@ -44,7 +44,7 @@ def test_pairs_can_be_named_or_turned_off():
 
 def test_points_follow_from_the_printed_probabilities():
     model = tb.fit(customers(classes=3), "y")
-    classes, table = model.class_table(), model.feature_table()
+    classes, table = model.class_table(), model.feature_table().drop_nulls("probability")
     np.testing.assert_allclose(classes["points"], classes["probability"].log() + classes["adjustment"])
     p = pl.col("probability")
     first = p.sum().over("feature", "class", "low", "high", "values", "missing")
@@ -64,7 +64,12 @@ def test_probabilities_follow_from_the_counts_as_described():
 
 
 def test_given_smoothing_is_the_textbook_s(colours):
-    assert tb.fit(colours, "y", smoothing=1).feature_table()["probability"].to_list() == [1 / 5, 4 / 5, 3 / 4, 1 / 4]
+    assert tb.fit(colours, "y", smoothing=1).feature_table()["probability"].drop_nulls().to_list() == [
+        1 / 5,
+        4 / 5,
+        3 / 4,
+        1 / 4,
+    ]
     assert np.isfinite(tb.fit(customers(300), "y", smoothing=0).discriminant(customers(50, seed=1), log=True)).all()
 
 
@@ -72,9 +77,15 @@ def test_similar_categories_share_a_group_and_rare_ones_are_pooled():
     random = np.random.default_rng(0)
     code = np.append(random.integers(0, 30, 30_000), np.arange(100, 140))
     y = random.random(len(code)) < np.array([0.1, 0.5, 0.9])[code % 3]
-    groups = tb.fit({"code": [f"c{n}" for n in code]}, y).feature_table().filter(pl.col("class"))["values"].to_list()
+    groups = (
+        tb.fit({"code": [f"c{n}" for n in code]}, y)
+        .feature_table()
+        .filter(pl.col("class"))["values"]
+        .drop_nulls()
+        .to_list()
+    )
     *common, rare = [[int(value[1:]) for value in values] for values in groups]
-    assert sorted(rare) == list(range(100, 140))
+    assert rare == []  # any other value
     assert len(common) <= 9
     assert all(len({n % 3 for n in group}) == 1 for group in common)
 
@@ -84,8 +95,8 @@ def test_numbers_stay_in_a_readable_number_of_groups():
     smooth, jagged = random.normal(size=(2, 60_000))
     y = random.logistic(size=60_000) < smooth + 4 * np.sign(np.sin(60 * jagged))
     model = tb.fit({"smooth": smooth, "jagged": jagged}, y, pairs=0)
-    assert len(model.feature_table("smooth", wide=True)) <= 10
-    assert 10 < len(model.feature_table("jagged", wide=True)) <= 32
+    assert len(model.state.feature("smooth").labels) <= 10
+    assert 10 < len(model.state.feature("jagged").labels) <= 32
 
 
 @pytest.mark.parametrize("classes", [2, 5])
@@ -95,17 +106,25 @@ def test_the_weights_are_the_optimum_that_scipy_finds(classes):
     points = (
         random.normal(size=(4, classes, 500)) + np.array([1, 0.5, 0, -0.5])[:, None, None] * np.eye(classes)[labels].T
     )
-    rows = DistinctRows({}, labels, classes, np.ones(500), None)
-    features = [HeldOutPoints((), Smoothing(), (each[1:] - each[0]).astype(np.float32)) for each in points]
+    rows = Rows(np.arange(500), np.zeros(500, int), np.ones(500), labels, classes)
+    features = [HeldOutPoints((), (each[1:] - each[0]).astype(np.float32)) for each in points]
 
     def objective(parameters):
         weights, adjustment = parameters[:4], parameters[4:]
         scores = np.tensordot(weights, points, 1) + (np.log(np.bincount(labels)) + adjustment)[:, None]
         loss = np.sum(logsumexp(scores, axis=0) - scores[labels, np.arange(500)])
-        return loss + 5 * np.sum((weights - 0.2) ** 2) + ADJUSTMENT_PRECISION / 2 * adjustment @ adjustment
+        return (
+            loss
+            + (
+                10 * np.sum((weights - weights.mean()) ** 2)
+                + 0.1 * adjustment @ adjustment
+                + 3 * (weights.mean() - 1) ** 2
+            )
+            / 2
+        )
 
     best = minimize(objective, np.zeros(4 + classes), bounds=[(0, None)] * 4 + [(None, None)] * classes)
-    found = fit_weights(rows, features, Prior(0.2, 10), np.zeros(4 + classes))
+    found = fit_weights(rows, features, Prior(weights=10, adjustment=0.1, mean=3), np.zeros(4 + classes))
     assert objective(found.parameters) == pytest.approx(best.fun, abs=0.1)
     assert found.weights[3] == 0
 

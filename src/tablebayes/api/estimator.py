@@ -39,6 +39,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         priors: Any = None,
         categorical: Any = None,
         exclude: Any = None,
+        entity: Any = None,
+        time: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -48,6 +50,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.priors = priors
         self.categorical = categorical
         self.exclude = exclude
+        self.entity = entity
+        self.time = time
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

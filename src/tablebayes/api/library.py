@@ -29,6 +29,8 @@ def fit(
     sample_weight: Any = None,
     categorical: Names | None = None,
     exclude: Names | None = None,
+    entity: str | bool | None = None,
+    time: str | None = None,
     n_jobs: int | None = None,
 ) -> Model:
     """Learn to predict `target` from the other columns of `data`.
@@ -42,13 +44,16 @@ def fit(
             column types and cuts to reuse.
         pairs: "auto", 0, or pairs of columns such as [("age", "sex")].
         priors: Class probabilities to use in place of the counted ones: {class: p}, or in sorted class order.
-        sample_weight: A column's name, or a weight per row. A weight of 3 is three rows.
+        sample_weight: A column's name, or a weight per row. It counts as so many rows.
         categorical: Columns of numbers or dates to take as categories.
-        exclude: Columns to leave out.
+        exclude: Columns to leave out, or derived features such as "sent: weekday".
+        entity: The column, such as a customer's number, whose rows are held out together. It is found if not given.
+            False takes every row for an observation of its own, and a whole weight for so many.
+        time: The column that says when each row happened. Validation runs forward in it, and its level is not used.
         n_jobs: How many threads to use. The default is one per core.
     """
     options = {"method": method, "smoothing": smoothing, "bins": bins, "pairs": pairs, "priors": priors}
-    options |= {"categorical": categorical, "exclude": exclude, "n_jobs": n_jobs}
+    options |= {"categorical": categorical, "exclude": exclude, "entity": entity, "time": time, "n_jobs": n_jobs}
     model = fit_model(data, target, sample_weight, options)
     for column in likely_leaks(model.state):
         warn(leak_warning(column))
@@ -61,7 +66,8 @@ def fit_model(
     """Fit without the warning about leaks, as the estimator does."""
     like = options["bins"].state if isinstance(options["bins"], Model) else None
     checked = Options(**{**options, "bins": like or options["bins"]})
-    labelled = open_to_fit(data, target, sample_weight, like, names_in(checked.exclude), names_in(checked.categorical))
+    unread = [name for name in names_in(checked.exclude) if name != checked.time]
+    labelled = open_to_fit(data, target, sample_weight, like, unread, names_in(checked.categorical))
     return Model(*fitting.fit(labelled, checked, is_first_batch))
 
 

@@ -28,7 +28,7 @@ def open_to_fit(
     source = open_source(data, _named(target))
     sample_weight = source.weight if sample_weight is None else sample_weight
     labels, weight = column_named(source, target), column_named(source, sample_weight)
-    excluded = set(map(source.find, exclude))
+    excluded = {source.find(name) for name in exclude if source.has(name)}
     kinds = {name: Kind.NUMBER if name == weight else None for name in source.names if name not in excluded}
     source = source.with_schema(kinds, [labels] if labels else [], categorical, is_training=True)
     return Labelled.of(source, target, sample_weight)
@@ -81,6 +81,8 @@ def _labelled_like(model: ModelState, source: Source, target: Any, sample_weight
     labels, weight = column_named(source, target), column_named(source, sample_weight)
     source = source.remembering({**model.reading, labels or LABELS: model.reading.get(model.target or "", NO_RULES)})
     roles = {weight: Kind.NUMBER, labels: kind_of(model.classes[0])}
+    if (time := model.recipe.time) and source.has(time.name):
+        roles[source.find(time.name)] = time.kind
     kinds = {**model.columns, **{name: kind for name, kind in roles.items() if name}}
     return Labelled.of(source.with_schema(kinds, is_training=is_training), target, sample_weight, model.classes)
 

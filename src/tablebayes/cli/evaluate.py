@@ -35,7 +35,7 @@ def evaluate(
 ) -> None:
     """Say how good a model is, and whether the data has drifted.
 
-    New rows are scored as they are, and the model's own training rows by cross-validation. Rows without
+    Other rows are scored as they are, and the model's own training rows by cross-validation. Rows without
     the target are checked for drift only.
     """
     if len(inputs) > 1 and (target is None or _is_model(inputs[0])):
@@ -65,7 +65,7 @@ def evaluate(
 
 
 def _is_model(place: str) -> bool:
-    """As against the first of several data files."""
+    """Say whether this is a model, and not the first of several data files."""
     path = Path(place).expanduser()
     if path.suffix.lower() == ".json":
         return True

@@ -48,6 +48,16 @@ def fit(
     sample_weight: Weight = None,
     categorical: Annotated[list[str] | None, _columns("Numbers or dates to take as categories.")] = None,
     exclude: Annotated[list[str] | None, _columns("Columns to leave out.")] = None,
+    entity: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Rows that share it are one customer, say. It is found if not given."),
+    ] = None,
+    no_entity: Annotated[
+        bool, typer.Option("--no-entity", help="Take every row for an observation of its own.")
+    ] = False,
+    time: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="When each row happened, to validate forward in time.")
+    ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Also write an HTML report, with cross-validated scores.")
     ] = None,
@@ -56,6 +66,8 @@ def fit(
     """Learn a model from a table, save it, and show its main tables."""
     if report:
         refuse_overwriting(output, report)
+    if entity is not None and no_entity:
+        raise TableBayesError("both --entity and --no-entity were given; give one of them")
     cuts = _bins(bins)
     source = reading.open(data, [target], [output, report or output])
     model = library.fit(
@@ -69,6 +81,8 @@ def fit(
         sample_weight=sample_weight,
         categorical=column_names(categorical, source.names),
         exclude=column_names(exclude, source.names),
+        entity=False if no_entity else entity,
+        time=time,
         n_jobs=jobs,
     )
     model.save(output)

@@ -12,7 +12,7 @@ from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.state import ModelState
 
 MOVED = 0.1  # the customary limit for the population stability index
-MANY_VALUES = 12
+MANY_VALUES, THIN_ROWS = 12, 10  # among so many values, one with fewer rows is pooled with the unseen
 RARE_LABEL = "(rare or unseen)"
 
 
@@ -28,7 +28,7 @@ class Drift:
 
 def drifts(model: ModelState, features: Sequence[Feature], rows: Sequence[Floats], row_weight: float) -> list[Drift]:
     """`rows` holds each feature's new rows by slot. The largest index comes first."""
-    trained = math.inf if model.class_counts is None else model.class_counts.sum() / model.weight_sums.row_weight
+    trained = math.inf if model.class_counts is None else np.sum(model.class_counts / model.row_weights)
     found = [
         _drift(model, feature, new / row_weight, trained, len(features))
         for feature, new in zip(features, rows, strict=True)
@@ -46,7 +46,11 @@ def _drift(model: ModelState, feature: Feature, new: Floats, trained: float, com
         labels[-1] = f"> {groups.text_of(groups.limit)}"
     if isinstance(groups, Categories) and len(groups.slot_of) > MANY_VALUES:
         # Where training met values only a few times, new rows are bound to bring others like them.
-        rare = [at for at, values in enumerate(groups.members) if shares[0, at] * trained < 10 * len(values)]
+        rare = [
+            at
+            for at, values in enumerate(groups.members)
+            if shares[0, at] * trained < THIN_ROWS * len(values) or not values
+        ]
         if rare:
             shares[:, -1] += shares[:, rare].sum(axis=1)
             shares[:, rare], labels[-1] = 0, RARE_LABEL
@@ -88,7 +92,7 @@ def overlaps_training(model: ModelState, features: Sequence[Feature], counts: Se
     for feature, new in zip(features, counts, strict=True):
         if feature.counts is None:
             continue
-        table = np.array([_counts_by_slot(model, feature), new]) / model.weight_sums.row_weight
+        table = np.array([_counts_by_slot(model, feature), new]) / model.row_weights
         totals, both = table.sum(axis=1, keepdims=True), table.sum(axis=0)
         expected = totals * both / np.maximum(totals.sum(axis=0), 1e-300)
         is_full = expected.min(axis=0) >= 2

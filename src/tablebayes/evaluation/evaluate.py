@@ -1,23 +1,37 @@
 """Evaluating a model honestly: on new rows as they are, and on its own training rows by cross-validation."""
 
 import operator
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import reduce
+
+import numpy as np
 
 from tablebayes.base.errors import TableBayesError, counted, quoted
 from tablebayes.evaluation.drift import drifts, is_training_rows, overlaps_training
-from tablebayes.evaluation.folds import stratified_folds
-from tablebayes.evaluation.result import Basis, EvaluationResult
+from tablebayes.evaluation.folds import CrossValidation, Refit
+from tablebayes.evaluation.metrics import Metrics
+from tablebayes.evaluation.result import Basis, EvaluationResult, LatestScores
 from tablebayes.evaluation.totals import BatchEvaluator, Totals
 from tablebayes.io.labelled import Labelled
 from tablebayes.io.source import Source
+from tablebayes.model.feature import inputs_of
+from tablebayes.model.importance import ranked
+from tablebayes.model.inputs import Column
 from tablebayes.model.state import ModelState
+from tablebayes.model.transforms import DATES
 from tablebayes.scoring.decide import Decision
 
 FOLDS = 5
-COPIES = (
-    "Many rows repeat another exactly, and the repeats were kept in one fold. So the scores are for rows unlike "
-    "any seen before. If new data will bring the same rows again, evaluate on such data."
-)
+LATEST = 0.2  # of the rows, which are also scored from a fit on the earlier ones where a date carries weight
+DESCRIPTIONS: dict[Basis, str] = {
+    "unknown rows": "Scores on {rows}. A model keeps no rows, so it cannot know whether it was fitted on some of "
+    "these. If it was, the scores flatter it.",
+    "training rows": "Scores on the {rows} that the model was trained on. They are not held out, and flatter it.",
+    "partly training rows": "Scores on {rows}, of which many seem to be training rows. They are not held out, and "
+    "flatter the model; give only new rows, or cross-validate.",
+    "no target": "{rows} without the target, so there are no scores. If the data has one, name it as the target.",
+}
 
 
 def evaluate(
@@ -34,53 +48,75 @@ def evaluate(
     _check(model, found)
     rows = found.weight_sums.total
     counts = [table[:, :-1] for table in found.counts]
-    basis: Basis = "new rows"
+    basis: Basis = "unknown rows"
     if found.metrics is None:
         basis = "no target"
     elif is_training_rows(model, evaluator.features, counts):
         basis = "training rows"
     elif overlaps_training(model, evaluator.features, counts):
         basis = "partly training rows"
-    elif all(feature.counts is None for feature in evaluator.features):
-        basis = "unknown rows"
     by_slot = [table.sum(axis=1) for table in found.counts]
-    drift = [] if basis == "training rows" else drifts(model, evaluator.features, by_slot, found.weight_sums.row_weight)
+    is_weighed = bool(labelling and labelling.weight)
+    row_weight = max(found.weight_sums.row_weight, model.row_weights.mean() if is_weighed else 0)
+    drift = [] if basis == "training rows" else drifts(model, evaluator.features, by_slot, row_weight)
     notes = [*source.notes, *found.unused.notes, *_notes(found)]
-
-    by_weight = " by weight" if labelling and labelling.weight else ""
-    metrics, description = found.metrics, DESCRIPTIONS[basis].format(rows=counted(rows, "row") + by_weight)
+    description = DESCRIPTIONS[basis].format(rows=counted(rows, "row") + " by weight" * is_weighed)
+    result = EvaluationResult(
+        basis, description, rows, None if basis == "unknown rows" else False, drift=drift, notes=notes
+    )
     if isinstance(data, Labelled) and (cv or (cv is None and basis == "training rows" and model.follows_recipe)):
-        refits, has_copies = stratified_folds(model, data, cv or FOLDS, n_jobs)
-        notes += [COPIES] if has_copies else []
-        folds = (
-            held_out.source.total(
-                BatchEvaluator(refit, labelling, model.classes, decide), evaluator.columns, n_jobs
-            ).metrics
-            for refit, held_out in refits
-        )
-        metrics = reduce(operator.add, filter(None, folds))
-        scored = float(metrics.confusion.sum())
-        which = counted(rows, "row") if round(scored) == round(rows) else f"{scored:,.0f} of the {rows:,.0f} rows"
-        why = "" if cv else ", as these are the rows that the model was fitted on"
-        basis, rows, description = (
-            "cross-validation",
-            scored,
-            f"Scores by {cv or FOLDS}-fold cross-validation on {which}{by_weight}{why}.",
-        )
-    is_held_out = basis in ("new rows", "cross-validation")
-    evaluation = EvaluationResult(basis, description, rows, is_held_out, drift=drift, notes=notes)
-    return evaluation.with_scores(model, metrics) if metrics else evaluation
+        return _cross_validated(result, CrossValidation(model, data, n_jobs), cv, decide)
+    return result.with_scores(model, found.metrics) if found.metrics else result
 
 
-DESCRIPTIONS: dict[Basis, str] = {
-    "new rows": "Scores on {rows} of new data. They are fair only if none of these rows was used in the fit.",
-    "training rows": "Scores on the {rows} that the model was trained on. They are not held out, and flatter it.",
-    "partly training rows": "Scores on {rows}, of which many seem to be training rows. They are not held out, and "
-    "flatter the model; give only new rows, or cross-validate.",
-    "unknown rows": "Scores on {rows}. The model has no counts to show whether it was fitted on them; if it was, "
-    "they flatter it.",
-    "no target": "{rows} without the target, so there are no scores. If the data has one, name it as the target.",
-}
+def _cross_validated(
+    result: EvaluationResult, validation: CrossValidation, cv: int | None, decide: Decision
+) -> EvaluationResult:
+    model, time, unit, folds = validation.model, validation.time, validation.unit, cv or FOLDS
+    metrics = _measured(validation.in_time(time, folds) if time else validation.at_random(folds), validation, decide)
+    if metrics is None:
+        raise TableBayesError("the rows cannot be split, as they all have one time or are one observation; give more")
+    scored = float(metrics.confusion.sum())
+    which = (
+        counted(scored, "row")
+        if round(scored) == round(result.rows)
+        else f"{scored:,.0f} of the {result.rows:,.0f} rows"
+    )
+    which += " by weight" * bool(validation.data.labelling.weight)
+    why = "" if cv else ", as these are the rows that the model was fitted on"
+    sentences = [f"Scores by {folds}-fold cross-validation on {which}{why}."]
+    latest = None
+    if time:
+        sentences.append(f'Each fold was scored from a fit on the rows before it in "{time.name}".')
+    elif unit and unit.columns:
+        together = f'The rows that share a "{unit.columns[0]}"' if unit.is_entity else "The copies of a row"
+        sentences.append(f"{together} were kept in one fold.")
+    if (
+        not time
+        and (date := _weighed_date(model))
+        and (late := _measured(validation.forward(date, np.array([1 - LATEST])), validation, decide))
+    ):
+        latest = LatestScores.of(date.name, result.with_scores(model, late))
+        sentences.append(latest.sentence)
+    result = replace(
+        result, basis="cross-validation", description=" ".join(sentences), rows=scored, held_out=True, latest=latest
+    )
+    return result.with_scores(model, metrics)
+
+
+def _measured(refits: Iterable[Refit], validation: CrossValidation, decide: Decision) -> Metrics | None:
+    parts = []
+    for refit, held_out in refits:
+        evaluator = BatchEvaluator(refit, held_out.labelling, validation.model.classes, decide)
+        parts.append(held_out.source.total(evaluator, evaluator.columns, validation.n_jobs).metrics)
+    measured = [part for part in parts if part]
+    return reduce(operator.add, measured) if measured else None
+
+
+def _weighed_date(model: ModelState) -> Column | None:
+    """Return the most important date whose own level moves a score."""
+    inputs = inputs_of(feature for feature, _ in ranked(model) if feature.weight)
+    return next((input_.columns[0] for input_ in inputs if input_.kind in DATES), None)
 
 
 def _check(model: ModelState, found: Totals) -> None:

@@ -5,12 +5,14 @@ from typing import Literal
 
 import numpy as np
 
+from tablebayes.base.errors import counted
+from tablebayes.base.formatting import percent
 from tablebayes.evaluation.drift import Drift
 from tablebayes.evaluation.metrics import CALIBRATION_BINS, LEAST_PROBABILITY, Metrics
 from tablebayes.model.classes import class_name
 from tablebayes.model.state import ModelState
 
-Basis = Literal["new rows", "cross-validation", "training rows", "partly training rows", "unknown rows", "no target"]
+Basis = Literal["cross-validation", "training rows", "partly training rows", "unknown rows", "no target"]
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,36 @@ class CalibrationBin:
 
 
 @dataclass(frozen=True)
+class LatestScores:
+    """Scores on the latest rows by a date, from a fit on the earlier ones."""
+
+    column: str
+    rows: float
+    accuracy: float | None
+    log_loss: float | None
+    baseline_log_loss: float | None
+    auc: float | None
+
+    @classmethod
+    def of(cls, column: str, scores: "EvaluationResult") -> "LatestScores":
+        rows = sum(each.rows for each in scores.classes)
+        return cls(column, rows, scores.accuracy, scores.log_loss, scores.baseline_log_loss, scores.auc)
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f'The date "{self.column}" carries weight, which later rows may not bear out. Fitted on the earlier rows, '
+            f"the model is right on {percent(self.accuracy)} of the latest {counted(self.rows, 'row')}, with log-loss "
+            f"{self.log_loss:.4f} where guessing gives {self.baseline_log_loss:.4f}."
+        )
+
+
+@dataclass(frozen=True)
 class EvaluationResult:
     basis: Basis
     description: str  # of the rows that the scores come from, as a sentence
     rows: float
-    held_out: bool
+    held_out: bool | None  # None where that cannot be known
     accuracy: float | None = None
     baseline_accuracy: float | None = None  # of always predicting `majority_class`
     majority_class: str | None = None
@@ -49,6 +76,7 @@ class EvaluationResult:
     calibrated_class: str | None = None  # None where it is each row's likeliest class
     calibration: list[CalibrationBin] = field(default_factory=list)
     calibration_error: float | None = None  # the mean gap between stated and observed
+    latest: LatestScores | None = None
     drift: list[Drift] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

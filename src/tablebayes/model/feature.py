@@ -38,11 +38,11 @@ class Feature:
         counts: Floats,
         smoothing: Smoothing,
         weight: float = 1.0,
-        row_weight: float = 1.0,
+        row_weight: Floats | float = 1.0,
         *,
         no_evidence: Floats | None = None,
     ) -> Self:
-        """`row_weight` is how much of a count makes one row's worth of evidence."""
+        """`row_weight` is how much of a count makes one observation's worth of evidence, perhaps by class."""
         rows = counts.sum(axis=-1)
         probability = smoothing.probabilities(groups, counts / row_weight)
         return cls(name, groups, probability, rows / (rows.sum() or 1.0), weight, counts, smoothing, no_evidence)

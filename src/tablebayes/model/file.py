@@ -74,7 +74,9 @@ def to_json(model: ModelState) -> str:
         "column_order": model.column_order,
         "left_out": dict(model.left_out),
         "weight_sums": asdict(model.weight_sums),
-        "recipe": asdict(model.recipe),
+        "observation": _lists(model.observation),
+        "fitted_rows": model.fitted_rows,
+        "recipe": asdict(model.recipe) | {"time": model.recipe.time and Input((model.recipe.time,)).to_document()},
     }
     dump = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
     entries = "".join(f" {dump(key)}: {dump(value)},\n" for key, value in head.items())
@@ -94,7 +96,7 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
         entry["no_evidence"] = _lists(feature.no_evidence)
     if feature.smoothing is None:
         return entry | {"probability": _lists(feature.probability), "share": _lists(feature.share)}
-    return entry | {"smoothing": asdict(feature.smoothing)}
+    return entry | {"smoothing": feature.smoothing.to_document()}
 
 
 def _groups_entry(groups: Groups) -> dict[str, Any]:
@@ -139,8 +141,11 @@ def _model(document: dict[str, Any]) -> ModelState:
     _require(shares is not None and shares.sum() > 0, "the classes have no probabilities")
     sums = WeightSums(**document["weight_sums"])
     _require(sums.row_weight > 0, "the sample weights do not add up")
+    observation = _optional(document["observation"], shape)
+    _require(observation is None or bool(observation.all()), "an observation has no weight")
+    row_weight = sums.row_weight if observation is None else observation
     inputs = {input_.name: input_ for input_ in map(Input.from_document, document["inputs"])}
-    features = tuple(_feature(entry, inputs, len(classes), sums.row_weight) for entry in document["features"])
+    features = tuple(_feature(entry, inputs, len(classes), row_weight) for entry in document["features"])
     _require(len({feature.name for feature in features}) == len(features), "a feature is listed twice")
     return ModelState(
         method=document["method"],
@@ -153,6 +158,8 @@ def _model(document: dict[str, Any]) -> ModelState:
         column_order=tuple(map(str, document["column_order"])),
         left_out={column: str(reason) for column, reason in document["left_out"].items()},
         weight_sums=sums,
+        observation=observation,
+        fitted_rows=float(document["fitted_rows"]) if document["fitted_rows"] else None,
         recipe=_recipe(document["recipe"]),
         target_rules=rules_from_document(document["target_rules"]),
     )
@@ -165,18 +172,21 @@ def _recipe(entry: dict[str, Any]) -> Recipe:
         pairs=None if entry["pairs"] is None else tuple((str(a), str(b)) for a, b in entry["pairs"]),
         given_cuts=tuple(map(str, entry["given_cuts"])),
         equal_groups={column: int(groups) for column, groups in entry["equal_groups"].items()},
+        entity=entry["entity"] and str(entry["entity"]),
+        time=Input.from_document(entry["time"]).columns[0] if entry["time"] else None,
+        not_derived=tuple(map(str, entry["not_derived"])),
         is_overruled=bool(entry["is_overruled"]),
     )
 
 
-def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, row_weight: float) -> Feature:
+def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, row_weight: Floats | float) -> Feature:
     name, weight = str(entry["name"]), float(_array(entry["weight"], (), most=LARGEST_FACTOR))
     groups = tuple(_groups(each, inputs[each["input"]]) for each in entry["groups"])
     _require(len(groups) in (1, 2), f'"{name}" has neither one column nor two')
     shape = (*map(len, groups), classes)
     no_evidence = _points(entry["no_evidence"], classes) if "no_evidence" in entry else None
     if "smoothing" in entry:
-        smoothing = Smoothing(**{key: float(_array(value, ())) for key, value in entry["smoothing"].items()})
+        smoothing = Smoothing.from_document(entry["smoothing"])
         counts = _array(entry["counts"], shape)
         return Feature.counted(name, groups, counts, smoothing, weight, row_weight, no_evidence=no_evidence)
     probability, share = _array(entry["probability"], shape), _array(entry["share"], shape[:-1])

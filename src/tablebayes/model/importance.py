@@ -36,7 +36,7 @@ def likely_leaks(model: ModelState) -> list[str]:
     """Columns that alone nearly determine the class, even with each row's own count taken away."""
     if model.class_counts is None or len(model.classes) < 2:
         return []
-    row_weight = model.weight_sums.row_weight
+    row_weight = model.row_weights
     rows = model.class_counts / row_weight
     shares = rows / rows.sum()
     if rows.sum() < LEAK_ROWS or rows.sum() - rows.max() < LEAK_ROWS / 4 or not shares.all():

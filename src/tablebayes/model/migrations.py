@@ -13,7 +13,9 @@ def _from_version_1(old: Document) -> Document:
     kinds = {groups["column"]: groups["type"] for feature in old["features"] for groups in feature["groups"]}
     return old | {
         "version": 2,
-        "recipe": recipe,
+        "recipe": recipe | {"entity": None, "time": None, "not_derived": []},
+        "observation": None,
+        "fitted_rows": sum(old["class_counts"] or ()) if old["method"] == "weighted" else None,
         "target_rules": rules,
         "column_order": old["inputs"],
         "inputs": [{"name": name, "type": kind, **rules} for name, kind in kinds.items()],

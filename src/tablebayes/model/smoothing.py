@@ -1,21 +1,30 @@
-"""From a feature's counts to P(group | class): smooth the counts, then divide by each class's total."""
+"""From a feature's counts to P(group | class): smooth the counts, then divide by each class's total.
+
+Counts have an axis per input and then one for the class. Any axes before those hold separate tables.
+"""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from tablebayes.base.arrays import Floats
-from tablebayes.model.groups import Groups, Intervals
+from tablebayes.base.arrays import Flags, Floats
+from tablebayes.model.groups import Categories, Groups, Intervals
 
 
 @dataclass(frozen=True)
 class Smoothing:
-    """Each amount is a number of rows. Arrays have an axis per column, and then one for the class."""
+    """Each amount but `trend` is a number of rows."""
 
     each: float = 0.0  # added to every cell: the textbook's smoothing
     shares: float = 0.0  # added to every group, divided as the classes are
+    per_value: bool = False  # `shares` is added for each value in a group of categories
+    pooled: float = 0.0  # added to every class, divided as all rows are, so that a class of few rows rules little out
     neighbours: float = 0.0  # added to an interval from each side, divided as that neighbour's rows are
-    apart: float = 0.0  # draws a pair's cell toward what its two columns predict apart
+    trend: float = 0.0  # the part of an interval's count that is replaced by what a steady trend expects
+    special: tuple[int, ...] = ()  # groups that, like missing, have no neighbours and stay outside the trend
+    special_shares: float | None = None  # in place of `shares`, for those and for missing
+    apart: float = 0.0  # draws a pair's cell toward what its two inputs predict apart
 
     def probabilities(self, groups: tuple[Groups, ...], counts: Floats) -> Floats:
         smoothed = self.smoothed(groups, counts)
@@ -27,18 +36,22 @@ class Smoothing:
         return np.asarray(np.divide(smoothed, totals, out=even, where=totals > 0))
 
     def smoothed(self, groups: tuple[Groups, ...], counts: Floats) -> Floats:
+        counts = pooled(counts, self.pooled) if self.pooled else counts
         smoothed = counts + self.each
         if self.shares:
-            smoothed += self.shares * class_shares(counts)
-        if self.neighbours:
-            smoothed += self.neighbours * neighbour_shares(groups[0], counts)
+            usual, sizes = usual_groups(groups[0], self.special), group_sizes(groups[0]) if self.per_value else 1
+            amounts = np.where(usual, self.shares * sizes, self.special_shares or self.shares)
+            smoothed += amounts[:, None] * class_shares(counts)
+            if isinstance(groups[0], Intervals) and (self.neighbours or self.trend):
+                run = counts[..., usual, :]
+                smoothed[..., usual, :] += self.neighbours * neighbour_shares(run) + self.trend * (on_trend(run) - run)
         if self.apart:
             expected = expected_apart(counts)
             smoothed = expected * (smoothed + self.apart) / (expected + self.apart)
         return smoothed
 
     def describe(self) -> str:
-        """P(group | class), in words that are enough to work it out by hand."""
+        """Say what P(group | class) is, in words that are enough to work it out by hand."""
         if self.apart:
             return (
                 f"E × (count + {self.apart:g}) / (E + {self.apart:g}), over the class's total of the same, "
@@ -46,41 +59,100 @@ class Smoothing:
             )
         if self == Smoothing():
             return "count / rows of the class"
-        if not self.shares and not self.neighbours:
+        if not self.shares:
             return f"(count + {self.each:g}) / (rows of the class + {self.each:g} × groups)"
-        terms = f"count + {self.shares:g} × the class's share of all rows"
+        count = f"{1 - self.trend:g} × count + {self.trend:g} × the count on its trend" if self.trend else "count"
+        terms = f"{count} + {self.shares:g}{' × its values' * self.per_value} × the class's share of all rows"
         if self.neighbours:
             terms += f" + {self.neighbours:g} × its share of each neighbouring interval"
-        return f"({terms}), over the class's total of the same"
+        sentences = [f"({terms}), over the class's total of the same"]
+        if self.special_shares:
+            apart = " and ".join([*(f"group {slot + 1}" for slot in self.special), "a missing group"])
+            sentences.append(f"For {apart} it is count + {self.special_shares:g} × the class's share")
+        if self.pooled:
+            k = f"{self.pooled:g}"
+            sentences.append(
+                f"Each count is first made (count + {k} × P(group)) × n / (n + {k}), for a class of n rows"
+            )
+        return ". ".join(sentences)
+
+    def to_document(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value}
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> Self:
+        """Raises ValueError or TypeError if the document is not one that `to_document` gives."""
+        amounts: dict[str, Any] = {k: float(v) for k, v in document.items() if k not in ("special", "per_value")}
+        if not all(0 <= amount <= (1 if name == "trend" else 1e100) for name, amount in amounts.items()):
+            raise ValueError("a smoothing is out of range")
+        return cls(
+            **amounts, per_value=bool(document.get("per_value")), special=tuple(map(int, document.get("special", ())))
+        )
+
+
+def usual_groups(groups: Groups, special: tuple[int, ...]) -> Flags:
+    """Mark the groups that are neither missing nor special."""
+    is_usual = np.arange(len(groups)) < groups.missing_slot
+    is_usual[list(special)] = False
+    return is_usual
+
+
+def group_sizes(groups: Groups) -> Floats:
+    """Count the values that each group lists, and 1 where it lists none."""
+    sizes = np.ones(len(groups))
+    if isinstance(groups, Categories):
+        sizes[: groups.missing_slot] = [len(values) or 1 for values in groups.members]
+    return sizes
+
+
+def pooled(counts: Floats, rows: float) -> Floats:
+    """Add so many rows to each class, spread as all rows are, and scale it back to its own total."""
+    totals = counts.sum(axis=-2, keepdims=True)
+    spread = _divided(counts.sum(axis=-1, keepdims=True), axis=-2)
+    return np.asarray((counts + rows * spread) * (totals / (totals + rows)))
 
 
 def class_shares(counts: Floats) -> Floats:
-    return _divided(counts.reshape(-1, counts.shape[-1]).sum(axis=0))
+    return _divided(counts.sum(axis=-2, keepdims=True))
 
 
-def neighbour_shares(groups: Groups, counts: Floats) -> Floats:
-    """For each interval, the class shares of the one below plus those of the one above."""
-    total = np.zeros_like(counts)
-    if isinstance(groups, Intervals):
-        shares = _divided(counts[: groups.missing_slot])
-        total[1 : len(shares)] += shares[:-1]
-        total[: len(shares) - 1] += shares[1:]
+def neighbour_shares(run: Floats) -> Floats:
+    """For each of a run of intervals, add the class shares of the one below to those of the one above."""
+    shares, total = _divided(run), np.zeros_like(run)
+    total[..., 1:, :] += shares[..., :-1, :]
+    total[..., :-1, :] += shares[..., 1:, :]
     return total
 
 
+def on_trend(run: Floats) -> Floats:
+    """Spread each class's rows over a run of intervals so that its log-odds rise or fall steadily.
+
+    An interval's place z is the logit of its middle rank, scaled to mean 0 and variance 1 over the rows. A class
+    whose rows have the mean place m is spread in proportion to the interval's share × exp(m × z).
+    """
+    share = _divided(run.sum(axis=-1, keepdims=True), axis=-2)
+    rank = (np.cumsum(share, axis=-2) - share / 2).clip(1e-9, 1 - 1e-9)
+    place = np.log(rank / (1 - rank))
+    place -= np.sum(share * place, axis=-2, keepdims=True)
+    place /= np.sqrt(np.sum(share * place**2, axis=-2, keepdims=True)).clip(min=1e-3)
+    mean = np.sum(_divided(run, axis=-2) * place, axis=-2, keepdims=True)
+    spread = _divided(share * np.exp((mean * place).clip(-50, 50)), axis=-2)
+    return np.asarray(spread * run.sum(axis=-2, keepdims=True))
+
+
 def expected_apart(counts: Floats) -> Floats:
-    """Each cell's rows, divided among the classes as naive Bayes on the pair's two columns would divide them.
+    """Divide each cell's rows among the classes as naive Bayes on the pair's two inputs would divide them.
 
     Half a row is added throughout, so that nothing is 0.
     """
-    half = class_shares(counts) / 2
-    first, second = counts.sum(axis=1, keepdims=True) + half, counts.sum(axis=0, keepdims=True) + half
-    total = counts.sum(axis=(0, 1)) + half
-    independent = first * second / np.where(total > 0, total, 1.0)
+    first, second = counts.sum(axis=-2, keepdims=True), counts.sum(axis=-3, keepdims=True)
+    total = first.sum(axis=-3, keepdims=True)
+    half = _divided(total) / 2
+    independent = (first + half) / np.where(half > 0, total + half, 1.0) * (second + half)
     rows = counts.sum(axis=-1, keepdims=True)
-    return np.asarray(independent * (rows + 0.5) / (independent.sum(axis=-1, keepdims=True) + 0.5))
+    return np.asarray(independent * ((rows + 0.5) / (independent.sum(axis=-1, keepdims=True) + 0.5)))
 
 
-def _divided(counts: Floats) -> Floats:
-    rows = counts.sum(axis=-1, keepdims=True)
-    return np.asarray(counts / np.where(rows > 0, rows, 1.0))
+def _divided(counts: Floats, axis: int = -1) -> Floats:
+    total = counts.sum(axis=axis, keepdims=True)
+    return np.asarray(counts / np.where(total > 0, total, 1.0))

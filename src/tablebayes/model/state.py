@@ -14,8 +14,11 @@ from tablebayes.base.kinds import Kind, Value, kind_of
 from tablebayes.base.reading_rules import NO_RULES, ReadingRules
 from tablebayes.model.conventions import FLOOR, floored_log
 from tablebayes.model.feature import Feature, columns_of
+from tablebayes.model.groups import Categories
+from tablebayes.model.inputs import Column
 
 Method = Literal["classic", "weighted"]
+CONSTANT = "constant"
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,9 @@ class Recipe:
     pairs: tuple[tuple[str, str], ...] | None = None
     given_cuts: tuple[str, ...] = ()  # columns
     equal_groups: Mapping[str, int] = field(default_factory=dict)  # column: how many
+    entity: str | bool | None = None  # the column, given or found; False where none is to be looked for
+    time: Column | None = None
+    not_derived: tuple[str, ...] = ()  # features that were excluded by name
     is_overruled: bool = False  # a weight or an adjustment was edited afterwards
 
 
@@ -68,6 +74,14 @@ class ModelState:
     weight_sums: WeightSums = field(default_factory=WeightSums)
     recipe: Recipe = field(default_factory=Recipe)
     target_rules: ReadingRules = NO_RULES
+    # What the weighted method learned from: the sample weight that one observation of each class had, and the rows.
+    observation: Floats | None = None
+    fitted_rows: float | None = None
+
+    @property
+    def row_weights(self) -> Floats:
+        """By class, the count that is one observation's worth of evidence."""
+        return np.full(len(self.classes), self.weight_sums.row_weight) if self.observation is None else self.observation
 
     @cached_property
     def class_probability(self) -> Floats:
@@ -124,8 +138,8 @@ class ModelState:
     def unused(self) -> dict[str, str]:
         """The columns that the tables do not show, each with the reason."""
         return {
-            **self.left_out,
-            **{feature.name: "constant" for feature in self.features if feature.is_constant},
+            **{column: why for column, why in self.left_out.items() if column not in self.columns},
+            **{feature.name: _why_constant(feature) for feature in self.features if feature.is_constant},
         }
 
     @property
@@ -154,3 +168,8 @@ class ModelState:
         if found is None:
             raise not_found("feature", name, features)
         return features[found]
+
+
+def _why_constant(feature: Feature) -> str:
+    groups = feature.groups[0]
+    return "many values, which add nothing" if isinstance(groups, Categories) and groups.has_others else CONSTANT

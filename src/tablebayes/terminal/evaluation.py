@@ -13,7 +13,7 @@ MOST_CONFUSED = 30  # classes; past this the matrix is left to the JSON
 
 
 def evaluation_view(evaluation: EvaluationResult) -> Group:
-    is_sound = evaluation.held_out or evaluation.basis == "no target"
+    is_sound = "training rows" not in evaluation.basis
     parts: list[RenderableType] = [plain(evaluation.description, "bold" if is_sound else "bold yellow")]
     if evaluation.classes:
         parts += _scores(evaluation)

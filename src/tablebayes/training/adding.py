@@ -10,7 +10,7 @@ from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Value
 from tablebayes.model.classes import sorted_classes
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Categories, Groups
+from tablebayes.model.groups import Categories
 from tablebayes.model.state import ModelState, WeightSums
 from tablebayes.training.counting import Counts, FeatureCounts
 
@@ -40,9 +40,15 @@ def added(model: ModelState, new: Counts, sums: WeightSums) -> ModelState:
     for feature, cells in zip(model.features, counts.features, strict=True):
         assert feature.smoothing is not None
         if is_classic:
-            cells = cells.moved_to(tuple(map(_in_order, cells.groups))).with_missing_seen()
-        settings = feature.smoothing, feature.weight, sums.row_weight
-        features.append(Feature.counted(feature.name, cells.groups, cells.by_group(), *settings))
+            cells = cells.in_order().with_missing_seen()
+        settings = (
+            feature.smoothing,
+            feature.weight,
+            sums.row_weight if model.observation is None else model.observation,
+        )
+        features.append(
+            Feature.counted(feature.name, cells.groups, cells.by_group(), *settings, no_evidence=feature.no_evidence)
+        )
     return replace(
         model,
         classes=classes,
@@ -88,7 +94,3 @@ def _with_known_spellings(feature: Feature, cells: FeatureCounts) -> FeatureCoun
     renamed = _respelled(present, known.slot_of)
     values = (renamed.get(value, value) for value in own.slot_of)
     return cells.moved_to((Categories.each_alone(own.input, values, own.missing),)) if renamed else cells
-
-
-def _in_order(groups: Groups) -> Groups:
-    return replace(groups, members=tuple(sorted(groups.members))) if isinstance(groups, Categories) else groups

@@ -1,6 +1,5 @@
-"""The classic method's one choice: where to cut each column of numbers."""
+"""The classic method: cut each column of numbers where the class changes, and count."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,16 +9,18 @@ from tablebayes.model.smoothing import Smoothing
 from tablebayes.model.state import Recipe
 from tablebayes.training.cuts import nearest_gaps
 from tablebayes.training.prebinning import Prebins
-from tablebayes.training.sample import Sample
-from tablebayes.training.spec import FeatureSpec, ModelSpec
+from tablebayes.training.prepare import Prepared
 from tablebayes.training.splits import best_splits
+from tablebayes.training.tables import LearnedTables, Table, TrainingData
 
 MOST_GROUPS = 10
 
 
-def choose_classic(sample: Sample, prebins: Sequence[Prebins], recipe: Recipe) -> ModelSpec:
+def fit_classic(data: TrainingData, prepared: Prepared, recipe: Recipe) -> LearnedTables:
     smoothing = Smoothing(1.0 if recipe.smoothing is None else recipe.smoothing)
-    return ModelSpec([FeatureSpec((_groups(column),), smoothing) for column in prebins], np.zeros(sample.classes))
+    counts = data.count([(_groups(column),) for column in prepared.prebins], grow=True)
+    tables = [Table(cells.in_order().with_missing_seen(), smoothing) for cells in counts.features]
+    return LearnedTables(tables, np.zeros(len(counts.classes)), counts)
 
 
 def _groups(prebins: Prebins) -> Groups:

@@ -12,7 +12,7 @@ import numpy as np
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.base.kinds import Value
-from tablebayes.base.limits import MOST_CATEGORIES
+from tablebayes.base.limits import MOST_CATEGORIES, MOST_COUNTS
 from tablebayes.io.batch import Batch
 from tablebayes.io.labelled import Labelled, Labelling
 from tablebayes.model.classes import sorted_classes
@@ -41,13 +41,18 @@ class FeatureCounts(NamedTuple):
         """The same rows under other groups of categories, each of which takes whole groups of these."""
         counts = self.counts
         for axis, (old, new) in enumerate(zip(self.groups, groups, strict=True)):
-            if old is not new and isinstance(old, Categories) and isinstance(new, Categories):
+            if isinstance(old, Categories) and isinstance(new, Categories) and old.members != new.members:
                 matcher = Matcher(new)
                 slots = [*(matcher.slot(values[0]) for values in old.members), new.missing_slot, new.unseen_slot]
                 moved = np.zeros((*counts.shape[:axis], new.slots, *counts.shape[axis + 1 :]))
                 np.add.at(np.moveaxis(moved, axis, 0), slots, np.moveaxis(counts, axis, 0))
                 counts = moved
         return type(self)(groups, counts)
+
+    def in_order(self) -> Self:
+        """Sort the categories, which are added in the order that batches bring them."""
+        sides = (replace(s, members=tuple(sorted(s.members))) if isinstance(s, Categories) else s for s in self.groups)
+        return self.moved_to(tuple(sides))
 
     def with_missing_seen(self) -> Self:
         """Make missing a group wherever rows were missing."""
@@ -76,6 +81,7 @@ class Counts:
         for a, b in zip(left.features, right.features, strict=True):
             if a.groups is not b.groups:
                 groups = tuple(map(_union, a.groups, b.groups))
+                check_size(groups[0], len(classes))
                 a, b = a.moved_to(groups), b.moved_to(groups)
             features.append(FeatureCounts(a.groups, a.counts + b.counts))
         class_counts = left.class_counts + right.class_counts
@@ -122,6 +128,8 @@ def _count_batch(
     values = InputValues(rows.batch)
     if grow and binner.categories:
         layout = [_grown(feature, values) for feature in layout]
+        for feature in layout:
+            check_size(feature[0], len(classes))
         binner = Binner(layout)
     labels = rows.labels_among(classes)
     shapes = [[side.slots for side in feature] for feature in layout]
@@ -142,13 +150,16 @@ def _grown(feature: tuple[Groups, ...], values: InputValues) -> tuple[Groups, ..
     return feature if all(a is b for a, b in zip(sides, feature, strict=True)) else tuple(sides)
 
 
+def check_size(groups: Groups, classes: int) -> None:
+    most = min(MOST_CATEGORIES, MOST_COUNTS // classes)
+    if groups.missing_slot > most:
+        among = f" for {classes:,} classes" * (most < MOST_CATEGORIES)
+        raise TableBayesError(f'"{groups.name}" has more than {most:,} distinct values, the limit{among}; exclude it')
+
+
 def _union(a: Groups, b: Groups) -> Groups:
-    if isinstance(a, Categories) and isinstance(b, Categories):
+    if isinstance(a, Categories) and isinstance(b, Categories) and a.members != b.members:
         known = a.slot_of
         if new := [values for values in b.members if values[0] not in known]:
             a = replace(a, members=(*a.members, *new))
-        if len(a.members) > MOST_CATEGORIES:
-            raise TableBayesError(
-                f'"{a.name}" has more than {MOST_CATEGORIES:,} distinct values, the limit; exclude it'
-            )
     return with_missing(a, a.missing or b.missing)

@@ -4,24 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tablebayes.base.errors import TableBayesError, counted, quoted
+from tablebayes.base.errors import TableBayesError, counted, listed, quoted
 from tablebayes.io.labelled import Labelled
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import without_collisions
-from tablebayes.model.importance import ranked
-from tablebayes.model.state import Method, ModelState, Recipe
+from tablebayes.model.state import CONSTANT, Method, ModelState, Recipe
 from tablebayes.training.class_counts import ClassCounts, check_is_classification, count_classes
-from tablebayes.training.classic import choose_classic
-from tablebayes.training.copies import copy_notes
-from tablebayes.training.counting import count
+from tablebayes.training.classic import fit_classic
 from tablebayes.training.inputs import InputSpec, input_specs, recipe_for
 from tablebayes.training.options import Options, priors_for
-from tablebayes.training.prebinning import Prebins, prebin
-from tablebayes.training.sample import draw_sample
-from tablebayes.training.spec import ModelSpec
+from tablebayes.training.prepare import prepare
 from tablebayes.training.spelling_notes import spelling_notes
-from tablebayes.training.weighted.choose import choose_weighted
-from tablebayes.training.words import with_word_features
+from tablebayes.training.tables import Table, TrainingData
+from tablebayes.training.weighted.adjustment import with_adjustment_shared
+from tablebayes.training.weighted.fit import fit_weighted
 
 
 class Learned(NamedTuple):
@@ -32,78 +28,67 @@ class Learned(NamedTuple):
 def fit(data: Labelled, options: Options, is_first_batch: bool = False) -> Learned:
     specs, left_out = input_specs(data, options)
     class_counts = count_classes(data, options.n_jobs)
-    _check_classes(class_counts, options, is_first_batch)
+    # A part that is to be added to others may well hold one class, or constant columns. Given cuts mark it as such.
+    is_part = options.method == "classic" and (is_first_batch or isinstance(options.bins, Mapping | ModelState))
+    if not is_first_batch:
+        check_is_classification(class_counts)
+    if not is_part:
+        _check_several_classes(class_counts)
     priors = priors_for(options.priors, class_counts.classes)
-    if not specs:
+    if not data.inputs:
         raise TableBayesError("the data has no column to learn from; give at least one besides the target")
-    model, notes = learn(data, class_counts, specs, options.method, recipe_for(data, specs, options), options.n_jobs)
-    left_out |= model.left_out
+    recipe = recipe_for(data, specs, options)
+    model, notes = learn(TrainingData(data, class_counts, options.n_jobs), specs, options.method, recipe)
+    left_out = {**model.left_out, **left_out}
     model = replace(model, priors=priors, left_out={c: left_out[c] for c in data.inputs if c in left_out})
+    if not (is_part and model.features):
+        _check_something_is_left(model)
     return Learned(model, [*data.source.notes, *class_counts.notes, *notes, *spelling_notes(model)])
 
 
-def learn(
-    data: Labelled,
-    class_counts: ClassCounts,
-    specs: Sequence[InputSpec],
-    method: Method,
-    recipe: Recipe,
-    n_jobs: int | None,
-) -> Learned:
-    """The two looks at the data, once the options have been checked."""
-    specs = with_word_features(specs, taken=[*data.inputs, *(spec.input.name for spec in specs)])
-    spec, left_out, notes = _choose(data, class_counts, specs, method, recipe, n_jobs)
-    counts = count(data, [chosen.groups for chosen in spec.features], class_counts.classes, True, n_jobs)
-    features = []
-    for name, chosen, grown in zip(_names(spec), spec.features, counts.features, strict=True):
-        cells = chosen.settle(grown)
-        settings = chosen.smoothing, chosen.weight, class_counts.weight_sums.row_weight
-        features.append(Feature.counted(name, cells.groups, cells.by_group(), *settings))
+def learn(data: TrainingData, specs: Sequence[InputSpec], method: Method, recipe: Recipe) -> Learned:
+    """Fit a model, once the options have been checked."""
+    is_weighted = method == "weighted" and len(data.class_counts.classes) > 1
+    prepared = prepare(data, specs, recipe, is_weighted)
+    tables, adjustment, counts, observation = (fit_weighted if is_weighted else fit_classic)(data, prepared, recipe)
+    sums = data.class_counts.weight_sums
+    row_weight = sums.row_weight if observation is None else observation
+    features = [
+        Feature.counted(name, cells.groups, cells.by_group(), smoothing, weight, row_weight)
+        for name, (cells, smoothing, weight) in zip(_names(tables), tables, strict=True)
+    ]
     model = ModelState(
         method=method,
-        target=data.target_name,
-        classes=class_counts.classes,
+        target=data.rows.target_name,
+        classes=counts.classes,
         class_counts=counts.class_counts,
         priors=None,
-        adjustment=spec.adjustment,
+        adjustment=adjustment,
         features=tuple(features),
-        column_order=tuple(data.inputs),
-        left_out=left_out,
-        weight_sums=class_counts.weight_sums,
-        recipe=recipe,
-        target_rules=data.source.rules(data.labelling.target),
+        column_order=tuple(data.rows.inputs),
+        left_out=prepared.left_out,
+        weight_sums=sums,
+        recipe=replace(recipe, entity=prepared.entity),
+        observation=observation,
+        fitted_rows=float(counts.class_counts.sum()) if is_weighted else None,
+        target_rules=data.rows.source.rules(data.rows.labelling.target),
     )
     if method == "weighted":
-        constant = [feature for feature in features if feature.is_constant]
-        model = replace(model, features=(*(feature for feature, _ in ranked(model)), *constant))
-    return Learned(model, notes + counts.notes)
+        model = with_adjustment_shared(model, [date.name for date in prepared.passing])
+    return Learned(model, prepared.notes + counts.notes)
 
 
-def _choose(
-    data: Labelled,
-    class_counts: ClassCounts,
-    specs: Sequence[InputSpec],
-    method: Method,
-    recipe: Recipe,
-    n_jobs: int | None,
-) -> tuple[ModelSpec, dict[str, str], list[str]]:
-    """The choice, the columns that it leaves out, and notes."""
-    sample = draw_sample(data, [c.name for spec in specs for c in spec.input.columns], class_counts, n_jobs)
-    found = prebin(sample, specs, n_jobs)
-    prebins = [column for column in found.values() if isinstance(column, Prebins)]
-    left_out = {column: why for column, why in found.items() if isinstance(why, str)}
-    if method == "classic" or sample.classes == 1:
-        return choose_classic(sample, prebins, recipe), left_out, []
-    notes = copy_notes(sample, [column.groups.name for column in prebins])
-    return choose_weighted(sample, prebins, recipe, n_jobs), left_out, notes
+def _check_something_is_left(model: ModelState) -> None:
+    if not model.shown and all(model.unused[feature.name] == CONSTANT for feature in model.features):
+        reasons = listed(f'"{column}" ({why})' for column, why in model.unused.items())
+        raise TableBayesError(
+            f"every column was left out: {reasons}; give columns that describe the rows, "
+            "or name one in categorical or bins to keep it"
+        )
 
 
-def _check_classes(class_counts: ClassCounts, options: Options, is_first_batch: bool) -> None:
-    if not is_first_batch:
-        check_is_classification(class_counts)
-    # A part that is to be added to others may well hold one class. Given cuts mark it as such a part.
-    is_part = options.method == "classic" and (is_first_batch or isinstance(options.bins, Mapping | ModelState))
-    if len(class_counts.classes) == 1 and not is_part:
+def _check_several_classes(class_counts: ClassCounts) -> None:
+    if len(class_counts.classes) == 1:
         remedy = "give rows of at least two classes, or add these rows to another model with update"
         if class_counts.unlabelled:
             blank = f"it is missing in {counted(class_counts.unlabelled, 'row')}"
@@ -111,9 +96,6 @@ def _check_classes(class_counts: ClassCounts, options: Options, is_first_batch: 
         raise TableBayesError(f"the target has only one class, {quoted(class_counts.classes)}; {remedy}")
 
 
-def _names(spec: ModelSpec) -> list[str]:
-    """A column keeps its name even if a pair's name would be the same."""
-    names = [" × ".join(side.name for side in chosen.groups) for chosen in spec.features]
-    order = sorted(range(len(names)), key=lambda at: len(spec.features[at].groups))
-    free = dict(zip(order, without_collisions(names[at] for at in order), strict=True))
-    return [free[at] for at in range(len(names))]
+def _names(tables: Sequence[Table]) -> list[str]:
+    """Columns come before pairs, so a column keeps its name even if a pair's would be the same."""
+    return without_collisions(" × ".join(side.name for side in table.cells.groups) for table in tables)

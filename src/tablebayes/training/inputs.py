@@ -1,5 +1,6 @@
 """What is to be done with each column, as far as the user's options and the column types decide it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,9 +13,11 @@ from tablebayes.base.limits import MOST_COLUMNS
 from tablebayes.io.convert import as_numbers, convert
 from tablebayes.io.labelled import Labelled
 from tablebayes.io.series import to_series
+from tablebayes.model.feature import columns_of
 from tablebayes.model.groups import Intervals
-from tablebayes.model.inputs import Input
+from tablebayes.model.inputs import Column, Input
 from tablebayes.model.state import ModelState, Recipe
+from tablebayes.model.transforms import TRANSFORMS
 from tablebayes.training.options import Options, group_count, is_auto, names_in
 
 
@@ -24,13 +27,15 @@ class InputSpec:
     is_categorical: bool
     bins: Intervals | int | None = None  # given cuts, a number of equal groups, or None to follow the class
     is_named: bool = False  # the user asked for it, so it is never taken for an identifier
+    is_level: bool = False  # of a date, which gets large groups that end at the last date seen
+    is_passing: bool = False  # of a level that new rows will mostly be past
 
 
 def input_specs(data: Labelled, options: Options) -> tuple[list[InputSpec], dict[str, str]]:
-    """The plans, and the columns that are left out with the reason why."""
+    """Return what to do with each column, and the columns that are left out with the reason why."""
     if len(data.inputs) > MOST_COLUMNS:
         raise TableBayesError(f"the data has {len(data.inputs):,} columns; the limit is {MOST_COLUMNS:,}")
-    left_out = dict.fromkeys(_inputs(data, names_in(options.exclude), "excluded"), "excluded")
+    left_out = dict.fromkeys(_inputs(data, _excluded(data, options)[0], "excluded"), "excluded")
     if isinstance(options.bins, ModelState):
         return _as_in(options.bins, data, left_out)
     categorical = set(_inputs(data, names_in(options.categorical), "made categorical"))
@@ -52,6 +57,23 @@ def input_specs(data: Labelled, options: Options) -> tuple[list[InputSpec], dict
             default = None if isinstance(options.bins, Mapping) else _bins(input_, options.bins)
             specs.append(InputSpec(input_, is_categorical, default, column in categorical or column in paired))
     return specs, left_out
+
+
+def _excluded(data: Labelled, options: Options) -> tuple[list[str], list[str]]:
+    """Sort the excluded names into columns and derived features."""
+    names = names_in(options.exclude)
+    patterns = [re.escape(transform.name).replace(r"\{\}", "(.+)") for transform in TRANSFORMS.values()]
+    matches = (re.fullmatch(pattern, name) for name in names if not data.source.has(name) for pattern in patterns)
+    derived = [match[0] for match in matches if match and set(match.groups()) <= set(data.inputs)]
+    return [name for name in names if name not in derived], derived
+
+
+def _time(data: Labelled, name: str) -> Column:
+    (column,) = _inputs(data, [name], "the time")
+    kind = data.source.kinds([column])[column]
+    if kind is None or not kind.is_ordered:
+        raise TableBayesError(f'"{column}" holds no dates or numbers, so it cannot be the time; name another column')
+    return Column(column, kind, data.source.rules(column))
 
 
 def _inputs(data: Labelled, names: Iterable[str], purpose: str) -> list[str]:
@@ -89,11 +111,15 @@ def _as_in(model: ModelState, data: Labelled, excluded: dict[str, str]) -> tuple
 
 
 def input_specs_of(model: ModelState) -> list[InputSpec]:
-    """A model's columns in their first order, with its types and cuts."""
-    by_column = {feature.groups[0].name: feature.groups[0] for feature in model.features if not feature.is_pair}
-    columns = [by_column[name] for name in dict.fromkeys([*model.column_order, *by_column]) if name in by_column]
-    cuts = [groups if isinstance(groups, Intervals) else None for groups in columns]
-    return [InputSpec(g.input, cut is None, cut, is_named=True) for g, cut in zip(columns, cuts, strict=True)]
+    """List a model's columns in their first order, with its types and cuts. Derived features are found anew."""
+    own = {feature.groups[0].input: feature.groups[0] for feature in model.features if not feature.is_pair}
+    inputs = {column.name: Input((column,)) for column in columns_of(model.features)}
+    specs = []
+    for input_ in (inputs[name] for name in dict.fromkeys([*model.column_order, *inputs]) if name in inputs):
+        groups = own.get(input_)
+        cuts = replace(groups, limit=None) if isinstance(groups, Intervals) else None
+        specs.append(InputSpec(input_, groups is not None and cuts is None, cuts, is_named=True))
+    return specs
 
 
 def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options) -> Recipe:
@@ -107,6 +133,11 @@ def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options) -> 
         pairs=pairs,
         given_cuts=tuple(spec.input.name for spec in specs if isinstance(spec.bins, Intervals)),
         equal_groups={p.input.name: p.bins for p in specs if isinstance(p.bins, int) and not p.is_categorical},
+        entity=options.entity
+        if options.entity is None or options.entity is False
+        else _inputs(data, [str(options.entity)], "the entity")[0],
+        time=None if options.time is None else _time(data, str(options.time)),
+        not_derived=tuple(_excluded(data, options)[1]),
     )
     if isinstance(options.bins, ModelState):  # its cuts may have been learned from these very rows
         return replace(recipe, given_cuts=options.bins.recipe.given_cuts, equal_groups=options.bins.recipe.equal_groups)

@@ -31,11 +31,15 @@ class Options:
     priors: Priors | None = None
     categorical: Names | None = None
     exclude: Names | None = None
+    entity: str | bool | None = None
+    time: str | None = None
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
         if self.method not in get_args(Method):
             raise not_found("method", self.method, get_args(Method))
+        if self.entity is True:
+            raise TableBayesError("entity is True; give the name of a column, or False for none")
         smoothing = self.smoothing
         if smoothing is not None and not (isinstance(smoothing, Real) and 0 <= float(smoothing) < math.inf):
             raise TableBayesError(f"smoothing is {smoothing!r}; give a number, 0 or more")

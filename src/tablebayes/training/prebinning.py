@@ -4,18 +4,20 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
-from tablebayes.base.arrays import Floats
+from tablebayes.base.arrays import Floats, Positions
 from tablebayes.base.kinds import Kind
 from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Categories, Groups, Intervals
 from tablebayes.scoring.binning import Binner, count_slots
 from tablebayes.scoring.values import InputValues
 from tablebayes.training.candidate_cuts import Candidates, candidate_cuts
+from tablebayes.training.counting import check_size
 from tablebayes.training.cuts import ValueCounts, equal_frequency_cuts, value_counts
 from tablebayes.training.identifiers import IDENTIFIER, is_running_number, why_not_categories
 from tablebayes.training.inputs import InputSpec
@@ -24,39 +26,94 @@ from tablebayes.training.sample import SAMPLE_ROWS, Sample
 CELLS = 255  # single rare values can carry a signal, so candidate cuts must be fine
 COARSE_CELLS, MANY_VALUES = 63, 10_000_000  # among hundreds of columns, one cut's exact place matters little
 COLUMNS_AT_ONCE = 32  # a row-major table is read fastest a few cache lines at a time
+MANY_CLASSES = 12  # from here on, even cuts are too coarse to fall where each class starts and ends
+# A value stands out if it has so many times the rows of those around it, or is so many usual steps from the next.
+SPIKE_ROWS, SPIKE_GAP, AROUND = 3.0, 10.0, 5
+LEVEL_ROWS, LEVEL_SHARE = 20, 0.04  # a date's groups have at least so many rows, and this share of all rows
+NO_SPIKES = np.empty(0, np.intp)
 
 
 class Prebins(NamedTuple):
+    """An input in its finest groups: a group for each category, or between each two candidate cuts."""
+
     groups: Groups
     counts: Floats  # slots × classes
-    squares: Floats | None  # the same for the squares of the weights, if they are fractional
-    is_final: bool  # the user gave the cuts, or their number
+    slots: NDArray[np.unsignedinteger[Any]]  # of each row of the sample
+    heaviest: Floats | float = 1.0  # the most that one observation puts in each category
+    is_final: bool = False  # the user gave the cuts, or their number
+    may_be_codes: bool = False  # it holds only whole numbers
+    least_rows: float = 0.0  # in a group
+    edges: Floats | None = None  # a value in each interval
+
+    @property
+    def spikes(self) -> Positions:
+        """The intervals that are a single value, and a much commoner or more distant one than those around."""
+        rows = self.counts[: self.groups.missing_slot].sum(axis=1)
+        if self.edges is None or len(rows) < AROUND:
+            return NO_SPIKES
+        padded = np.pad(rows, AROUND, constant_values=np.median(rows))
+        around = np.sort(sliding_window_view(padded, 2 * AROUND + 1))[:, AROUND]
+        gaps = np.diff(self.edges)
+        nearest = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
+        is_far = (nearest > SPIKE_GAP * np.median(gaps)) & (len(rows) < COARSE_CELLS)
+        return np.flatnonzero((rows >= SPIKE_ROWS * around) | is_far)
 
 
-def prebin(sample: Sample, specs: Sequence[InputSpec], n_jobs: int | None) -> dict[str, Prebins | str]:
-    """By column. Text in place of groups says why the column is left out."""
+def prebin(sample: Sample, specs: Sequence[InputSpec], by_class: bool, n_jobs: int | None) -> dict[str, Prebins | str]:
+    """Return each input's prebins, or why it is left out. `by_class` allows for a cut at each end of each class."""
     size = min(COLUMNS_AT_ONCE, math.ceil(len(specs) / 4)) or 1
     cells = COARSE_CELLS if min(sample.rows, SAMPLE_ROWS) * len(specs) > MANY_VALUES else CELLS
-    chunks = [specs[at : at + size] for at in range(0, len(specs), size)]
-    return dict(chain.from_iterable(in_threads(partial(_chunk, sample, cells), chunks, n_jobs)))
+    work = partial(prebin_chunk, sample, cells=cells, by_class=by_class and sample.classes >= MANY_CLASSES)
+    chunks = in_threads(work, [specs[at : at + size] for at in range(0, len(specs), size)], n_jobs)
+    return {name: found for chunk in chunks for name, found in chunk.items()}
 
 
-def _chunk(sample: Sample, cells: int, specs: Sequence[InputSpec]) -> list[tuple[str, Prebins | str]]:
+def prebin_chunk(
+    sample: Sample, specs: Sequence[InputSpec], cells: int = CELLS, by_class: bool = False
+) -> dict[str, Prebins | str]:
     values = InputValues(sample.batch)
-    candidates = candidate_cuts(values, [s.input for s in specs if not s.is_categorical], sample.weights, cells)
+    cut = [spec.input for spec in specs if not spec.is_categorical]
+    candidates = candidate_cuts(values, cut, sample.weights, cells, sample.labels if by_class else None)
     found = {
         spec.input.name: _categories(sample, values, spec)
         if spec.is_categorical
         else _intervals(sample, values, spec, candidates[spec.input.name])
         for spec in specs
     }
-    kept = [groups for groups in found.values() if not isinstance(groups, str)]
-    slots = Binner([(groups,) for groups in kept]).bin(values)
-    summed = partial(count_slots, slots, [groups.slots for groups in kept], sample.labels, sample.classes)
-    squares = [None] * len(kept) if sample.squares is None else summed(sample.squares)
-    is_final = {spec.input.name: not spec.is_categorical and spec.bins is not None for spec in specs}
-    prebins = map(Prebins, kept, summed(sample.weights), squares, (is_final[groups.name] for groups in kept))
-    return [(column, groups if isinstance(groups, str) else next(prebins)) for column, groups in found.items()]
+    prebins = _placed(sample, values, [groups for groups in found.values() if not isinstance(groups, str)])
+    for spec in specs:
+        if (name := spec.input.name) in prebins and not spec.is_categorical:
+            if spec.is_level:
+                prebins[name] = prebins[name]._replace(least_rows=max(LEVEL_ROWS, LEVEL_SHARE * sample.rows))
+            elif spec.bins is None:
+                _, edges, is_whole = candidates[name]
+                may_be_codes = is_whole and spec.input.kind is Kind.NUMBER and not spec.input.transform
+                prebins[name] = prebins[name]._replace(may_be_codes=may_be_codes, edges=edges)
+            else:
+                prebins[name] = prebins[name]._replace(is_final=True)
+    return {name: groups if isinstance(groups, str) else prebins[name] for name, groups in found.items()}
+
+
+def placed_in(sample: Sample, prebins: Prebins, groups: Groups) -> Prebins:
+    """Return the prebins for another sample, or with more categories."""
+    placed = _placed(sample, InputValues(sample.batch), [groups])[groups.name]
+    return placed._replace(is_final=prebins.is_final, least_rows=prebins.least_rows, edges=prebins.edges)
+
+
+def _placed(sample: Sample, values: InputValues, inputs: Sequence[Groups]) -> dict[str, Prebins]:
+    for groups in inputs:
+        check_size(groups, sample.classes)
+    slots = Binner([(groups,) for groups in inputs]).bin(values)
+    counts = count_slots(slots, [groups.slots for groups in inputs], sample.labels, sample.classes, sample.weights)
+    return {
+        groups.name: Prebins(
+            groups,
+            table,
+            own.astype(np.min_scalar_type(groups.slots)),
+            sample.heaviest(own, groups.missing_slot) if isinstance(groups, Categories) else 1.0,
+        )
+        for groups, table, own in zip(inputs, counts, slots, strict=True)
+    }
 
 
 def _categories(sample: Sample, values: InputValues, spec: InputSpec) -> Groups | str:
@@ -64,7 +121,7 @@ def _categories(sample: Sample, values: InputValues, spec: InputSpec) -> Groups 
     if spec.input.kind is Kind.TEXT and not spec.is_named:
         by_code = np.bincount(codes, minlength=len(distinct))
         rows = by_code[[value is not None for value in distinct]].astype(np.float64)
-        if reason := why_not_categories(rows, sample.population * rows.sum() / sample.batch.height):
+        if reason := why_not_categories(distinct, rows, sample.population * rows.sum() / sample.batch.height):
             return reason
     return Categories.each_alone(spec.input, (value for value in distinct if value is not None))
 
@@ -77,6 +134,9 @@ def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates:
     def spread(weights: Floats | None) -> ValueCounts:
         return value_counts(values.numbers(spec.input), weights)
 
+    if spec.is_level and len(candidates.cuts):
+        last = math.ceil(spread(None).values[-1])
+        return Intervals(spec.input, tuple(candidates.cuts.tolist()), span, limit=float(last))
     may_be_identifier = spec.input.kind is Kind.NUMBER and candidates.is_whole and not spec.is_named
     if may_be_identifier and is_running_number(spread(None), sample.population):
         return IDENTIFIER

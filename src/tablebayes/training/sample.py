@@ -1,15 +1,20 @@
 """The bounded, seeded sample on which groups, pairs and weights are chosen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tablebayes.base.arrays import Codes, Floats
+from tablebayes.base.arrays import MIXER, Codes, Floats
 from tablebayes.base.kinds import Value
 from tablebayes.io.batch import Batch
 from tablebayes.io.labelled import Labelled, Labelling
+from tablebayes.model.groups import Groups
+from tablebayes.scoring.binning import Binner
+from tablebayes.scoring.values import InputValues
 from tablebayes.training.class_counts import ClassCounts
 
 SAMPLE_ROWS = 65_536
@@ -17,52 +22,103 @@ RARE_CLASS_ROWS = 2_000  # a class is topped up to this many rows, so that a rar
 SEED = 20_270_101
 
 
+class Unit(NamedTuple):
+    """What makes rows one observation: the same values in these columns. With no columns, each row is one."""
+
+    columns: tuple[str, ...]
+    is_entity: bool = False
+
+
 @dataclass(frozen=True)
 class Sample:
     batch: Batch
-    labels: Codes  # positions in the census's classes
+    labels: Codes  # positions among the classes
     classes: int
-    weights: Floats | None  # in rows' worth of evidence
-    is_frequencies: bool  # whether a weight of 3 is three rows, not one row that counts for more
     population: int  # the rows that it was drawn from
+    share: float  # of those rows that were drawn
+    weights: Floats | None  # in observations' worth of evidence
+    row_weights: Floats  # by class: the sample weight that makes one observation's worth
+    unit: Unit | None = None  # None where each row is as many observations as its weight
+    observations: Codes | None = None  # rows with the same number are held out together; None if none need be
+    periods: Codes | None = None  # of time, which are held out in place of the observations within them
 
     @property
     def rows(self) -> float:
-        """How many rows it stands for, with a weight of 3 as three rows."""
-        is_repeated = self.weights is not None and self.is_frequencies
-        return float(np.sum(self.weights)) if is_repeated else self.batch.height  # type: ignore[arg-type]
+        """How many observations' worth of evidence it holds."""
+        return self.batch.height if self.weights is None else float(self.weights.sum())
 
-    @cached_property
-    def squares(self) -> Floats | None:
-        """Of the weights, if they are fractional."""
-        return None if self.weights is None or self.is_frequencies else np.square(self.weights)
+    @property
+    def is_whole(self) -> bool:
+        return self.share == 1
 
+    @property
+    def given_weights(self) -> Floats:
+        return self.row_weights[self.labels] * (1.0 if self.weights is None else self.weights)
 
-def draw_sample(
-    data: Labelled, columns: Sequence[str], class_counts: ClassCounts, n_jobs: int | None, top_up: bool = True
-) -> Sample:
-    """Each row is drawn by its position alone, so batches and threads make no difference."""
-    population = class_counts.rows.total()
-    least = min(RARE_CLASS_ROWS, SAMPLE_ROWS // len(class_counts.rows)) if top_up else 0
-    rates = {label: min(1.0, max(SAMPLE_ROWS / population, least / rows)) for label, rows in class_counts.rows.items()}
-    names = [*columns, *data.labelling.columns]
-    source, share = data.source.thinned(max(rates.values()))
-    rates = {label: rate / share for label, rate in rates.items()}
-    parts = source.total(partial(_draw, data.labelling, rates), names, n_jobs)
-    rows = data.labelling.rows(Batch.concat(parts))
-    sums = class_counts.weight_sums
-    weights = None if rows.weights is None else rows.weights / sums.row_weight
-    labels = rows.labels_among(class_counts.classes)
-    return Sample(rows.batch, labels, len(class_counts.rows), weights, not sums.fractional, population)
+    def heaviest(self, slots: Codes, size: int) -> Floats | float:
+        """Return the most that one observation puts in each of the first `size` slots."""
+        if self.observations is None:
+            return 1.0
+        cells, which = np.unique(slots.astype(np.int64) * len(slots) + self.observations, return_inverse=True)
+        weights = np.bincount(which, self.weights)
+        most = np.zeros(max(size, slots.max() + 1))
+        np.maximum.at(most, cells // len(slots), weights)
+        return np.where(most > 0, most, weights.max())[:size]
 
 
-def _draw(labelling: Labelling, rates: Mapping[Value, float], batch: Batch) -> list[Batch]:
-    if min(rates.values()) == 1:
-        rows = labelling.rows(batch)
-        return [rows.batch if rows.kept is None else rows.batch.detached()]
-    lots = np.random.Generator(np.random.PCG64(SEED).advance(batch.start)).random(batch.height)
-    candidates = np.flatnonzero(lots < max(rates.values()))
-    rows = labelling.rows(batch.take(candidates))
-    lots = lots[candidates if rows.kept is None else candidates[rows.kept]]
-    drawn = lots < np.array([rates[label] for label in rows.classes])[rows.labels]
-    return [rows.batch.take(np.flatnonzero(drawn)).detached()]
+def row_hashes(batch: Batch, columns: Sequence[str], labels: Codes | None = None) -> NDArray[np.uint64]:
+    """Hash each row's cells in these columns, and its label if those are given."""
+    hashes = np.zeros(batch.height, np.uint64) if labels is None else labels.astype(np.uint64)
+    for column in columns:
+        hashes = (hashes ^ (hashes >> np.uint64(29))) * MIXER + batch.raw(column).hash().to_numpy()
+    return hashes * MIXER
+
+
+@dataclass(frozen=True)
+class Draw:
+    """How to draw a sample. A row's lot depends on nothing but its position or cells, so batches make no difference."""
+
+    columns: Sequence[str]
+    top_up: bool = True  # draw more rows of a rare class
+    together: Sequence[str] = ()  # rows that agree in these columns are all drawn, or none
+    # How many times as often to draw the rows in each slot of some groups. It leaves the odds of the classes alone.
+    boosts: Mapping[Groups, Floats] = field(default_factory=dict)
+
+    def sample(self, data: Labelled, class_counts: ClassCounts, n_jobs: int | None) -> Sample:
+        by_class, sums = class_counts.rows, class_counts.weight_sums
+        population = by_class.total()
+        least = min(RARE_CLASS_ROWS, SAMPLE_ROWS // len(by_class)) if self.top_up else 0
+        rates = {label: min(1.0, max(SAMPLE_ROWS / population, least / rows)) for label, rows in by_class.items()}
+        source, share = data.source.thinned(1.0 if self.boosts or self.together else max(rates.values()))
+        work = partial(self._draw, data.labelling, {label: rate / share for label, rate in rates.items()})
+        names = list(dict.fromkeys([*self.columns, *data.labelling.columns]))
+        rows = data.labelling.rows(Batch.concat(source.total(work, names, n_jobs)))
+        labels, height = rows.labels_among(class_counts.classes), rows.batch.height
+        weights = None if rows.weights is None else rows.weights / sums.row_weight
+        row_weights = np.full(len(by_class), sums.row_weight)
+        sample = Sample(rows.batch, labels, len(by_class), population, height / population, weights, row_weights)
+        return (
+            replace(sample, unit=Unit(()), observations=np.arange(height, dtype=np.int32))
+            if sums.fractional
+            else sample
+        )
+
+    def _draw(self, labelling: Labelling, rates: Mapping[Value, float], batch: Batch) -> list[Batch]:
+        if min(rates.values()) == 1:
+            rows = labelling.rows(batch)
+            return [rows.batch if rows.kept is None else rows.batch.detached()]
+        lots = np.random.Generator(np.random.PCG64(SEED).advance(batch.start)).random(batch.height)
+        if self.together:
+            has_key = np.any([batch.raw(column).is_not_null().to_numpy() for column in self.together], axis=0)
+            lots = np.where(has_key, row_hashes(batch, self.together) / 2.0**64, lots)
+        if self.boosts:
+            slots = Binner([(groups,) for groups in self.boosts]).bin(InputValues(batch))
+            boost = np.max(
+                [by_slot.take(own) for by_slot, own in zip(self.boosts.values(), slots, strict=True)], axis=0
+            )
+            lots /= boost.clip(max=1 / max(rates.values()))
+        candidates = np.flatnonzero(lots < max(rates.values()))
+        rows = labelling.rows(batch.take(candidates))
+        lots = lots[candidates if rows.kept is None else candidates[rows.kept]]
+        drawn = lots < np.array([rates[label] for label in rows.classes])[rows.labels]
+        return [rows.batch.take(np.flatnonzero(drawn)).detached()]

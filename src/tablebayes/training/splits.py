@@ -20,12 +20,18 @@ class Splits(NamedTuple):
     gain: Floats  # log-likelihood gained
     price: Floats  # what it costs to describe, in the same unit
 
-    def worthwhile(self, strictness: float = 1.0) -> Positions:
-        """The first so many, as a poor split may open the way to a good one."""
+    def worthwhile(self, strictness: float = 1.0, negligible: float = NEGLIGIBLE) -> Positions:
+        """Keep the splits up to the last that pays, since a poor split may open the way to a good one."""
         gains, prices = self.gain.tolist(), self.price.tolist()
-        least = NEGLIGIBLE * sum(gains)
+        least = negligible * sum(gains)
         profits = [0.0, *accumulate(g - max(strictness * p, least) for g, p in zip(gains, prices, strict=True))]
         return np.sort(self.after[: profits.index(max(profits))])
+
+
+def log_likelihood(counts: Floats) -> Floats:
+    """Of each group's rows under its own class shares. The classes are the last axis."""
+    shares = counts / counts.sum(axis=-1, keepdims=True).clip(min=1e-300)
+    return np.asarray(np.sum(counts * np.log(shares.clip(min=1e-300)), axis=-1))
 
 
 def best_splits(counts: Floats, most: int) -> Splits:

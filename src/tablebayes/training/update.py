@@ -6,17 +6,18 @@ import numpy as np
 
 from tablebayes.base.errors import TableBayesError, counted, listed, quoted, warn
 from tablebayes.io.labelled import Labelled
-from tablebayes.model.groups import Intervals
+from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.values import InputValues
 from tablebayes.training.adding import added, classes_with, need_counts
 from tablebayes.training.class_counts import check_is_classification, count_classes
 from tablebayes.training.counting import Counts, count
 from tablebayes.training.fit import Learned
-from tablebayes.training.sample import Sample, draw_sample
+from tablebayes.training.sample import SAMPLE_ROWS, Draw, Sample
 from tablebayes.training.spelling_notes import spelling_notes
 
 OUTSIDE_SHARE = 0.1  # of new values beyond the range that was cut, before the cuts are called unsuitable
+OUTGROWN = 4  # times the rows of the fit, which halves the noise in every count
 
 
 def update(model: ModelState, data: Labelled, n_jobs: int | None) -> Learned:
@@ -35,13 +36,28 @@ def update(model: ModelState, data: Labelled, n_jobs: int | None) -> Learned:
 
     new = count(data, [feature.groups for feature in model.features], class_counts.classes, is_classic, n_jobs)
     cut = [side for f in model.features if not f.is_pair and isinstance(side := f.groups[0], Intervals)]
-    _check_cuts(cut, draw_sample(data, [c.name for side in cut for c in side.input.columns], class_counts, n_jobs))
+    cut = [side for side in cut if not side.input.transform]
+    _check_cuts(cut, Draw([c.name for side in cut for c in side.input.columns]).sample(data, class_counts, n_jobs))
     notes = [*data.source.notes, *class_counts.notes, *new.notes]
     notes += [f'Read class "{label}" as "{known}".' for label, known in renamed.items()]
     if fresh := [label for label in classes if label not in model.classes]:
         notes.append(f"The class {quoted(fresh)} is new to the model.")
     updated = added(model, new, class_counts.weight_sums)
+    _check_outgrown(updated)
     return Learned(updated, notes + (spelling_notes(updated) if is_classic else _uncounted(model, new)))
+
+
+def _check_outgrown(model: ModelState) -> None:
+    if model.fitted_rows is None or model.class_counts is None:
+        return
+    times, fitted = model.class_counts.sum() / model.fitted_rows, model.fitted_rows / np.mean(model.row_weights)
+    # Past the size of the sample, more rows would change little but the groups of categories.
+    has_others = any(isinstance(side := f.groups[0], Categories) and side.has_others for f in model.features)
+    if times >= OUTGROWN and (fitted < SAMPLE_ROWS or has_others):
+        warn(
+            f"The model now has {times:,.0f} times the rows that its groups and weights were learned from, and has "
+            "outgrown them. The rows were added; a new fit on all of them would do better."
+        )
 
 
 def _uncounted(model: ModelState, new: Counts) -> list[str]:

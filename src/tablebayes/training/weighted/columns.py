@@ -1,67 +1,110 @@
-"""Each column on its own: its groups, its smoothing, and whether it tells more than chance would."""
+"""Each column on its own: its groups, its smoothing, and how much it tells of the class."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tablebayes.base.arrays import Floats
 from tablebayes.model.groups import Categories
+from tablebayes.model.inputs import Input
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.training.prebinning import Prebins
 from tablebayes.training.weighted.categories import CategoryTree
 from tablebayes.training.weighted.grouping import Grouping
 from tablebayes.training.weighted.intervals import clear_intervals, even_intervals, interval_choices
-from tablebayes.training.weighted.smoothing import best_smoothing
+from tablebayes.training.weighted.rows import Rows
+from tablebayes.training.weighted.smoothing import Gains, SmoothingSearch, best_smoothing
 
-MOST_WEIGHED = 256  # columns; of a wider table, only the most telling are weighed
+MANY_VALUES = 20  # more may be names or addresses, so they are stored only where they move a score
+CLEARLY_BETTER = 0.5  # log-likelihood that more groups must gain to be worth reading
+# A pair's groups are not held out, so no single row may have much say in where its value goes.
+ROWS_TO_PLACE_IN_A_PAIR = 15
+SIDE_BY_CLASS = 4  # groups
+EVEN_SIDES, SIDES_OF_CATEGORIES = (2, 3, 5, 10), (2, 3, 5, 12, SIDE_BY_CLASS)
+# Its peers together have the say of so many columns in a column's smoothing, each with at most so much log-likelihood.
+PEERS, MOST_REGRET = 2.0, 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class GroupedColumn:
     grouping: Grouping
     smoothing: Smoothing
-    gain: float  # held-out log-likelihood over the class shares
+    gain: float = 0.0  # held-out log-likelihood over the class shares
+    gains: Gains | None = None  # the same for each smoothing; None for a constant column
 
     @property
     def name(self) -> str:
         return self.grouping.groups.name
 
-    def sides(self) -> list[Grouping]:
-        """The groupings that the column may have in a pair: four from coarse to fine, and one more by the class."""
+    @property
+    def input(self) -> Input:
+        return self.grouping.groups.input
+
+    @property
+    def has_many_values(self) -> bool:
+        values = self.grouping.prebins.groups
+        return isinstance(values, Categories) and len(values.members) > MANY_VALUES
+
+    def sides(self, rows: Rows) -> list[Grouping]:
+        """List the groupings that the column may have in a pair: four from coarse to fine, and one by the class."""
         prebins = self.grouping.prebins
         if isinstance(prebins.groups, Categories):
-            # A pair's groups are not held out, so no single row may have much say in where its value goes.
-            tree = CategoryTree(prebins, least_rows=15)
-            return [tree.at_most(size) for size in (2, 3, 5, 12, 4)]
-        even = [even_intervals(prebins, size) for size in (2, 3, 5, 10)]
-        clear = clear_intervals(prebins, 4)
+            tree = CategoryTree(prebins, rows, ROWS_TO_PLACE_IN_A_PAIR)
+            return [tree.at_most(size) for size in SIDES_OF_CATEGORIES] if tree.can_merge else []
+        even = [even_intervals(prebins, size) for size in EVEN_SIDES]
+        clear = clear_intervals(prebins, SIDE_BY_CLASS)
         return [*even, clear if clear.groups.missing_slot > 1 else even[1]]
 
 
-def group_column(prebins: Prebins, smoothing: float | None) -> GroupedColumn:
-    tree = CategoryTree(prebins) if isinstance(prebins.groups, Categories) else None
-    choices = [tree.best()] if tree else interval_choices(prebins)
-    if len(choices[0].groups) < 2:
-        return GroupedColumn(choices[0], Smoothing(smoothing or 0.0), 0.0)
-    scored = [(grouping, *best_smoothing(grouping)) for grouping in choices]
-    # More groups must be clearly better to be worth reading.
-    grouping, learned, gain = scored[-1] if scored[-1][2] > scored[0][2] + 0.5 else scored[0]
-    if tree and grouping is not tree.alone:
-        gain = tree.gain  # groups that were merged by their classes always seem to tell something
-    return GroupedColumn(grouping, learned if smoothing is None else Smoothing(smoothing), gain)
+def group_numbers(prebins: Prebins, rows: Rows) -> GroupedColumn:
+    simplest, *others = (smoothed(grouping, rows) for grouping in interval_choices(prebins))
+    return next((other for other in others if other.gain > simplest.gain + CLEARLY_BETTER), simplest)
 
 
-def beyond_chance(columns: Sequence[GroupedColumn], rows: float) -> list[GroupedColumn]:
-    """The columns worth weighing, best first.
+def group_categories(prebins: Prebins, rows: Rows) -> GroupedColumn:
+    tree = CategoryTree(prebins, rows)
+    column = smoothed(tree.best(), rows)
+    if tree.has_few_values or column.gains is None:
+        return column
+    # Groups that were merged by their classes always seem to tell something.
+    blank = 0.0 if column.grouping.special else float(column.gains.special.max())
+    return replace(column, gain=tree.gain + blank)
 
-    Among many columns some tell by chance. The k-th best of d must gain about ln(d / k), which holds down
-    the share of false finds as Benjamini and Hochberg's rule does. And unless some column clears that bar
-    well, the table is taken for noise: the more rows there are, the more plainly a real signal would show.
-    """
-    ranked = sorted((c for c in columns if len(c.grouping.groups) > 1), key=lambda column: -column.gain)
-    margins = np.array([column.gain - math.log(len(ranked) / rank) for rank, column in enumerate(ranked, 1)])
-    if not np.any(margins > np.clip(1.5 * math.log(rows / 40), -1.5, 6)):
-        return []
-    passed = max(np.flatnonzero(margins > -0.25), default=0) + 1
-    return [column for column in ranked[: min(passed, MOST_WEIGHED)] if column.gain > 0.01]
+
+def smoothed(grouping: Grouping, rows: Rows) -> GroupedColumn:
+    if len(grouping.groups) < 2:
+        return GroupedColumn(grouping, Smoothing())
+    search = SmoothingSearch(grouping, rows)
+    gains = search.gains()
+    smoothing = best_smoothing(gains, grouping)
+    return GroupedColumn(grouping, smoothing, search.gain(smoothing), gains)
+
+
+def smoothed_with_peers(columns: Sequence[GroupedColumn]) -> list[GroupedColumn]:
+    """Draw each column's smoothing toward what suits the others of its kind."""
+    regrets = _by_kind(columns, lambda gains: np.maximum(gains.usual - gains.usual.max(), -MOST_REGRET))
+    pull = {kind: np.sum(each, axis=0) * PEERS / (len(each) + PEERS) for kind, each in regrets.items()}
+    return [_resmoothed(column, lambda own: own._replace(usual=own.usual + pull[own.kind])) for column in columns]
+
+
+def smoothed_alike(columns: Sequence[GroupedColumn]) -> list[GroupedColumn]:
+    """Give weak columns of one kind the smoothing that suits them together. Each alone would fit its own luck."""
+    usual, special = _by_kind(columns, lambda gains: gains.usual), _by_kind(columns, lambda gains: gains.special)
+    together = {kind: Gains(np.sum(usual[kind], axis=0), np.sum(special[kind], axis=0)) for kind in usual}
+    return [_resmoothed(column, lambda own: together[own.kind]) for column in columns]
+
+
+def _by_kind(columns: Sequence[GroupedColumn], part: Callable[[Gains], Floats]) -> dict[int, list[Floats]]:
+    found = defaultdict(list)
+    for gains in filter(None, (column.gains for column in columns)):
+        found[gains.kind].append(part(gains))
+    return found
+
+
+def _resmoothed(column: GroupedColumn, change: Callable[[Gains], Gains]) -> GroupedColumn:
+    """A constant column, and a smoothing that the user gave, stay as they are."""
+    if column.gains is None or not column.smoothing.shares:
+        return column
+    return replace(column, smoothing=best_smoothing(change(column.gains), column.grouping))

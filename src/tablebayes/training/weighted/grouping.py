@@ -1,34 +1,35 @@
-"""Coarser groups for a column of the sample, and how to count by them with each row held out in turn."""
+"""An input's prebins gathered into groups, and the counts of those groups with each fold held out."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from tablebayes.base.arrays import Codes, Floats, Positions
+from tablebayes.base.arrays import Floats, Positions
 from tablebayes.model.groups import Groups, Intervals
 from tablebayes.training.prebinning import Prebins
+from tablebayes.training.weighted.rows import Rows
+
+# Fewer rows than this cannot show what a blank means, and are often blank in many columns at once.
+LEAST_MISSING_ROWS = 4.5
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
     prebins: Prebins
     groups: Groups
-    slots: Positions  # by finest slot
-    # By finest slot and class: where a row would fall had it not itself helped to choose the groups.
+    slots: Positions  # by prebin
+    slot_counts: Floats  # slots × classes
+    special: tuple[int, ...] = ()  # groups of one value that is unlike its neighbours
+    # By fold and prebin: where a row would fall had its fold not helped to choose the groups.
     # Without this, sorting noise by class would look like skill.
-    held_out_slots: Positions
+    held_out_slots: Positions | None = None
 
     @classmethod
-    def of(cls, prebins: Prebins, groups: Groups, slots: Positions, held_out: Positions | None = None) -> Self:
-        """`slots` and `held_out` cover the ordinary finest groups. Missing and unseen are added here."""
-        groups = replace(groups, missing=bool(prebins.counts[prebins.groups.missing_slot].any()))
+    def of(cls, prebins: Prebins, groups: Groups, slots: Positions) -> Self:
+        """`slots` covers the ordinary prebins. Missing and unseen are added here."""
         slots = np.append(slots, [groups.missing_slot, groups.unseen_slot])
-        everywhere = np.repeat(slots[:, None], prebins.counts.shape[1], axis=1)
-        if held_out is not None:
-            everywhere[: len(held_out)] = held_out
-        return cls(prebins, groups, slots, everywhere)
+        return cls(prebins, groups, slots, np.empty(0)).recounted(summed(prebins.counts, slots, groups.slots))
 
     @classmethod
     def cut_after(cls, prebins: Prebins, gaps: Positions) -> Self:
@@ -36,36 +37,32 @@ class Grouping:
         groups = replace(prebins.groups, cuts=tuple(prebins.groups.cuts[gap] for gap in gaps))
         return cls.of(prebins, groups, gaps.searchsorted(np.arange(prebins.groups.missing_slot)))
 
-    @cached_property
+    def recounted(self, slot_counts: Floats) -> Self:
+        has_missing = bool(slot_counts[self.groups.missing_slot].sum() >= LEAST_MISSING_ROWS)
+        return replace(self, groups=replace(self.groups, missing=has_missing), slot_counts=slot_counts)
+
+    @property
     def counts(self) -> Floats:
         """Groups × classes."""
-        return self._summed(self.prebins.counts, self.slots[:, None])
+        return self.slot_counts[: len(self.groups)]
 
-    @cached_property
-    def held_out_counts(self) -> Floats:
-        return self._summed(self.prebins.counts, self.held_out_slots)
+    def placed(self, rows: Rows) -> Positions:
+        """Return the slot that each row is counted in."""
+        return self.slots.take(self.prebins.slots.take(rows.positions))
 
-    @cached_property
-    def own(self) -> Floats:
-        squares = self.prebins.squares
-        return own_weight(self.counts, self.counts if squares is None else self._summed(squares, self.slots[:, None]))
+    def held_out(self, rows: Rows) -> Positions:
+        """Return the slot that each row is scored in while its fold is held out."""
+        if self.held_out_slots is None:
+            return self.placed(rows)
+        return np.asarray(self.held_out_slots[rows.folds, self.prebins.slots.take(rows.positions)])
 
-    @cached_property
-    def moves_rows(self) -> bool:
-        return bool(np.any(self.held_out_slots != self.slots[:, None]))
-
-    def held_out(self, prebin_slots: Codes, labels: Codes) -> Positions:
-        if not self.moves_rows:
-            return self.slots.take(prebin_slots)
-        return self.held_out_slots[prebin_slots, labels]
-
-    def _summed(self, by_prebin: Floats, slots: Positions) -> Floats:
-        classes = by_prebin.shape[1]
-        cells = (slots * classes + np.arange(classes)).ravel()
-        sums = np.bincount(cells, by_prebin.ravel(), self.groups.slots * classes)
-        return np.asarray(sums, np.float64).reshape(-1, classes)[: len(self.groups)]
+    def without_each_fold(self, by_fold: Floats) -> Floats:
+        """Take the rows of each fold from the counts, and return folds × groups × classes."""
+        return np.asarray(np.maximum(self.counts - by_fold[:, : len(self.groups)], 0))
 
 
-def own_weight(counts: Floats, squares: Floats) -> Floats:
-    """What one row puts in its cell, and so what to take away to hold it out: 1 unless weights are fractional."""
-    return np.asarray(squares / np.where(counts > 0, counts, 1.0))
+def summed(counts: Floats, slots: Positions, size: int) -> Floats:
+    """Add up the rows of `counts` that share a slot."""
+    classes = counts.shape[1]
+    cells = (slots[:, None] * classes + np.arange(classes)).ravel()
+    return np.asarray(np.bincount(cells, counts.ravel(), size * classes), np.float64).reshape(size, classes)

@@ -9,42 +9,55 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Floats
+from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kernels import kernel
 from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Intervals
 from tablebayes.training.weighted.columns import GroupedColumn
 from tablebayes.training.weighted.grouping import Grouping
 from tablebayes.training.weighted.held_out import HeldOutPoints, Singles, pair_points
-from tablebayes.training.weighted.weights import PAIR_PRECISION, Fit, fit_weights
+from tablebayes.training.weighted.rows import Rows
+from tablebayes.training.weighted.weights import PAIR_PRECISION, ROUNDING, Fit, with_features
 
 MOST_PAIRS = 32
 ROUNDS, TRIED_IN_A_ROUND, ADDED_IN_A_ROUND = 4, 24, 10
 ROWS_PER_CELL = 8
+CHANCE_MARGIN, CHANCE_MARGIN_ALONE = 3.0, 10.0  # log-likelihood; the second where no column tells alone
 TRUSTED_WEIGHT = 2.5  # the quadratic model is not believed beyond it
-WORTH_READING = 0.002  # of the log-loss (plus 0.01 a row): the least that a pair must save, however sure it is
+WORTH_READING, LEAST_LOSS = 0.002, 0.01  # a pair must save this share of the log-loss plus so much a row
+WORTH_TRYING = 0.5  # of the gain that is needed, which the screen must promise
+BREVITY = -0.1  # power of a table's size: of two that explain about as much, the smaller is easier to read
+LESSER = 0.1  # a pair with less than this share of the best one's gain waits for a round that knows that one
+# The screen's groups: for numbers, few or more by the rows; for categories, as many as leave so many rows in a cell.
+SCREENED_INTERVALS, MANY_ROWS, SCREENED_ROWS = (3, 5), 8_000, 30
 
 Sides = tuple[Grouping, Grouping]
 
 
-def with_pairs(fit: Fit, columns: Sequence[GroupedColumn], n_jobs: int | None) -> Fit:
-    sides = [column.sides() for column in columns]
-    rows = fit.rows.weights.sum()
+def with_pairs(fit: Fit, columns: Sequence[GroupedColumn], counted: Rows, n_jobs: int | None) -> Fit:
+    found = {column: own for column in columns if (own := column.sides(counted))}
+    columns, sides = list(found), list(found.values())
+    if len(columns) < 2:
+        return fit
+    rows = fit.rows.total
     screened = [_for_screening(choices, rows) for choices in sides]
-    slots = np.array([fit.rows.placed(side) for side in screened], np.uint8)
+    slots = np.array([side.placed(fit.rows) for side in screened], np.uint8)
     untried = list(combinations(range(len(columns)), 2))
     # The gain that the luckiest of so many pairs stays under. Where no column tells alone, doubt more.
-    chance = (4 if fit.features else 10) + math.log(len(untried))
+    chance = (CHANCE_MARGIN if fit.features else CHANCE_MARGIN_ALONE) + math.log(len(untried))
     room = MOST_PAIRS
     for _ in range(ROUNDS):
         dispersion = _dispersion(fit)
-        enough = max(chance * dispersion**2, WORTH_READING * (fit.loss + 0.01 * rows))
+        enough = max(chance * dispersion**2, WORTH_READING * (fit.loss + LEAST_LOSS * rows))
         promise = _screen(fit, slots, dispersion, n_jobs)
         best = sorted(untried, key=lambda pair: -promise[pair])[:TRIED_IN_A_ROUND]
-        candidates = [c for a, b in best if promise[a, b] > enough / 2 for c in _resolutions(sides[a], sides[b], rows)]
+        candidates = [
+            c for a, b in best if promise[a, b] > WORTH_TRYING * enough for c in _resolutions(sides[a], sides[b], rows)
+        ]
         added = _choose(fit, candidates, enough, min(room, ADDED_IN_A_ROUND), n_jobs)
         if not added:
             break
-        fit = _with(fit, added)
+        fit = with_features(fit, added)
         room -= len(added)
         taken = {tuple(groups.name for groups in pair.groups) for pair in added}
         untried = [(a, b) for a, b in untried if (columns[a].name, columns[b].name) not in taken]
@@ -53,16 +66,17 @@ def with_pairs(fit: Fit, columns: Sequence[GroupedColumn], n_jobs: int | None) -
     return fit
 
 
-def with_named_pairs(fit: Fit, pairs: Sequence[tuple[GroupedColumn, GroupedColumn]], n_jobs: int | None) -> Fit:
+def with_named_pairs(
+    fit: Fit, pairs: Sequence[tuple[GroupedColumn, GroupedColumn]], counted: Rows, n_jobs: int | None
+) -> Fit:
     """Every one of these pairs, each at the resolution that suits it."""
-    rows = fit.rows.weights.sum()
-    candidates = [sides for first, second in pairs for sides in _resolutions(first.sides(), second.sides(), rows)]
-    return _with(fit, _choose(fit, candidates, -1.0, len(pairs), n_jobs))
-
-
-def _with(fit: Fit, pairs: Sequence[HeldOutPoints]) -> Fit:
-    start = np.concatenate([fit.weights, np.zeros(len(pairs)), fit.adjustment])
-    return fit_weights(fit.rows, [*fit.features, *pairs], fit.prior, start)
+    rows = fit.rows.total
+    for column in (column for pair in pairs for column in pair if not column.sides(counted)):
+        raise TableBayesError(f'"{column.name}" needs too many groups to be in a pair; take it out of pairs')
+    candidates = [
+        sides for first, second in pairs for sides in _resolutions(first.sides(counted), second.sides(counted), rows)
+    ]
+    return with_features(fit, _choose(fit, candidates, -1.0, len(pairs), n_jobs))
 
 
 def _resolutions(first: Sequence[Grouping], second: Sequence[Grouping], rows: float) -> list[Sides]:
@@ -74,7 +88,9 @@ def _resolutions(first: Sequence[Grouping], second: Sequence[Grouping], rows: fl
 
 def _for_screening(sides: Sequence[Grouping], rows: float) -> Grouping:
     # Categories that are alike on their own may differ in a pair, so they are kept as fine as the rows allow.
-    most = (3 if rows < 8000 else 5) if isinstance(sides[0].groups, Intervals) else max(3, math.sqrt(rows / 30))
+    few, more = SCREENED_INTERVALS
+    is_cut = isinstance(sides[0].groups, Intervals)
+    most = (few if rows < MANY_ROWS else more) if is_cut else max(few, math.sqrt(rows / SCREENED_ROWS))
     return max((side for side in sides[:-1] if side.groups.missing_slot <= most), key=lambda side: len(side.groups))
 
 
@@ -99,10 +115,9 @@ def _choose(fit: Fit, candidates: Sequence[Sides], enough: float, most: int, n_j
     shared = (fit.roots @ roots.T).astype(np.float64)[free]
     # What is left of the candidates' curvature once the present weights have adapted to them.
     curvature = roots @ roots.T - shared.T @ np.linalg.solve(fit.curvature[np.ix_(free, free)], shared)
-    curvature += np.diag(PAIR_PRECISION + 1e-5 * np.einsum("cr,cr->c", roots, roots))
+    curvature += np.diag(PAIR_PRECISION + 10 * ROUNDING * np.einsum("cr,cr->c", roots, roots))
     names = [(first.groups.name, second.groups.name) for first, second in candidates]
-    # Of two tables that explain about as much, the smaller is easier to read.
-    brevity = np.array([len(first.groups) * len(second.groups) for first, second in candidates]) ** -0.1
+    brevity = np.array([len(first.groups) * len(second.groups) for first, second in candidates]) ** BREVITY
     is_open = np.ones(len(candidates), bool)
     chosen: list[Sides] = []
     while len(chosen) < most and is_open.any():
@@ -113,7 +128,7 @@ def _choose(fit: Fit, candidates: Sequence[Sides], enough: float, most: int, n_j
         if gains[best] < enough:
             break
         if not chosen and enough > 0:
-            enough = max(enough, gains[best] / 10)  # lesser pairs wait for a round that knows this one
+            enough = max(enough, LESSER * gains[best])
         chosen.append(candidates[best])
         is_open &= [name != names[best] for name in names]
         shift = curvature[best] / curvature[best, best]

@@ -1,38 +1,67 @@
-"""The sample's rows in one fixed order, so that the order they came in cannot change the weights."""
+"""The sample's rows in folds. Everything is judged on each fold by the counts of the others."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
-from tablebayes.model.groups import Groups
-from tablebayes.scoring.binning import Binner
-from tablebayes.scoring.values import InputValues
+from tablebayes.training.folds import deal
+from tablebayes.training.prebinning import Prebins
 from tablebayes.training.sample import Sample
-from tablebayes.training.weighted.grouping import Grouping
+
+FOLDS = 10
+RARE_CLASS_SHARE = 0.25  # of an even share of the rows: what a class keeps when only some rows are used
 
 
 @dataclass(frozen=True, eq=False)
-class DistinctRows:
-    """Rows that agree in every finest group and in class are one row, with their weights added."""
-
-    slots: dict[str, Codes]  # by column, in its finest groups
+class Rows:
+    positions: Positions  # in the sample, in a random order
+    folds: Positions
+    weights: Floats
     labels: Codes
     classes: int
-    weights: Floats
-    squares: Floats | None  # of the weights, if they are fractional
+
+    @classmethod
+    def of(cls, sample: Sample, prebins: Sequence[Prebins]) -> Self:
+        hashes = np.zeros(sample.batch.height, np.uint64)
+        for column in prebins:
+            # A column is salted by its counts, so that its name and position make no difference.
+            salt = crc32(np.rint(column.counts).tobytes())
+            keys = (np.arange(column.groups.slots, dtype=np.uint64) + np.uint64(salt)) * MIXER
+            hashes += ((keys ^ (keys >> np.uint64(29))) * MIXER).take(column.slots)
+        positions, folds, weights = deal(sample, hashes, FOLDS)
+        return cls(positions, folds, weights, sample.labels[positions], sample.classes)
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def held_out(self, grouping: Grouping) -> Positions:
-        return grouping.held_out(self.slots[grouping.groups.name], self.labels)
+    def at_most(self, most: int) -> Self:
+        """Keep about so many rows, with enough of every class."""
+        if len(self) <= most:
+            return self
+        sizes = np.bincount(self.labels)
+        quotas = np.maximum(sizes * most // len(self), int(RARE_CLASS_SHARE * most / len(sizes)) + 1)
+        kept = np.sort(np.concatenate([np.flatnonzero(self.labels == c)[:quota] for c, quota in enumerate(quotas)]))
+        return type(self)(self.positions[kept], self.folds[kept], self.weights[kept], self.labels[kept], self.classes)
 
-    def placed(self, grouping: Grouping) -> Positions:
-        return grouping.slots.take(self.slots[grouping.groups.name])
+    def count_by_fold(self, slots: Positions, size: int) -> Floats:
+        """Count the rows, which are in these of `size` slots, as folds × slots × classes."""
+        cells = (self.folds * size + slots) * self.classes + self.labels
+        counts = np.bincount(cells, self.weights, FOLDS * size * self.classes)
+        return np.asarray(counts, np.float64).reshape(FOLDS, size, self.classes)
+
+    @cached_property
+    def class_rows(self) -> Floats:
+        return np.asarray(np.bincount(self.labels, self.weights, self.classes), np.float64)
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.weights.sum())
 
     @cached_property
     def is_class(self) -> Floats:
@@ -40,44 +69,6 @@ class DistinctRows:
         return np.asarray(self.labels == np.arange(self.classes)[:, None], np.float64)
 
     @cached_property
-    def contrast(self) -> NDArray[np.float32]:
-        """The same for each other class less the first, which is how evidence is kept."""
-        return np.asarray(self.is_class[1:] - self.is_class[0], np.float32)
-
-    @cached_property
-    def log_shares(self) -> Floats:
-        return np.log(np.bincount(self.labels, self.weights) / float(self.weights.sum()))
-
-    @cached_property
-    def signs(self) -> Floats:
+    def signs(self) -> NDArray[np.float64]:
         """A seeded 1 or -1 for each class and row."""
         return np.random.default_rng(0).choice([-1.0, 1.0], (self.classes, len(self)))
-
-
-def distinct_rows(sample: Sample, prebins: Sequence[Groups], most: int) -> DistinctRows:
-    """About `most` rows at the most. They are ordered by a hash, so the first ones are a fair draw."""
-    slots = Binner([(groups,) for groups in prebins]).bin(InputValues(sample.batch))
-    _, first, row = np.unique(_hashes([sample.labels, *slots]), return_index=True, return_inverse=True)
-    kept = _first_of_each_class(sample.labels[first], most)
-    weights = np.bincount(row, sample.weights).astype(np.float64)[kept]
-    squares = None if sample.squares is None else np.bincount(row, sample.squares).astype(np.float64)[kept]
-    first = first[kept]
-    by_column = {groups.name: column.take(first) for groups, column in zip(prebins, slots, strict=True)}
-    return DistinctRows(by_column, sample.labels[first], sample.classes, weights, squares)
-
-
-def _hashes(columns: Sequence[Codes]) -> NDArray[np.uint64]:
-    hashes = np.ones(len(columns[0]), np.uint64)
-    for column in columns:
-        hashes += column.view(np.uint32)
-        hashes *= MIXER
-        hashes ^= hashes >> np.uint64(29)
-    return hashes
-
-
-def _first_of_each_class(labels: Codes, most: int) -> Positions:
-    if len(labels) <= most:
-        return np.arange(len(labels))
-    sizes = np.bincount(labels)
-    quotas = np.maximum(sizes * most // len(labels), most // (4 * len(sizes)) + 1)
-    return np.sort(np.concatenate([np.flatnonzero(labels == c)[:quota] for c, quota in enumerate(quotas)]))

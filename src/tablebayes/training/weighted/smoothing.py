@@ -1,26 +1,110 @@
-"""How much to smooth a column: as much as best predicts each row from all the others."""
+"""How much to smooth a column: as much as best predicts each fold from the others."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from tablebayes.model.smoothing import Smoothing, class_shares, neighbour_shares
+from tablebayes.base.arrays import Floats, Positions
+from tablebayes.model.groups import Intervals
+from tablebayes.model.smoothing import (
+    Smoothing,
+    class_shares,
+    group_sizes,
+    neighbour_shares,
+    on_trend,
+    pooled,
+    usual_groups,
+)
 from tablebayes.training.weighted.grouping import Grouping
+from tablebayes.training.weighted.rows import Rows
 
-SHARES = np.array([0.1, 0.3, 1, 2, 4, 8, 16, 32, 64, 128, 256, 1024, 4096])
-NEIGHBOURS = np.array([0, 0.5, 1.5, 4, 10, 25, 60, 150])
+Amount = Floats | float
+
+SHARES = np.array([0.1, 0.3, 1, 2, 4, 8, 16, 32, 64, 128, 256, 1_024, 4_096, 16_000, 64_000])
+NEIGHBOURS = np.array([0, 0.5, 1.5, 4, 10, 40])
+TRENDS = np.array([0, 0.3, 0.6, 0.85, 1])
+# Few rows cannot tell the amounts apart. So that chance does not pick an extreme, each pays for its distance from a
+# middling one, in log-likelihood.
+SHARES_COST = 0.1 * np.log(SHARES / 4) ** 2
+SPECIAL_COST = 0.3 * np.log(SHARES / 8) ** 2
+NEIGHBOURS_COST = 0.6 * np.log((NEIGHBOURS + 0.5) / 10) ** 2
+TRENDS_COST = 1.0 * (TRENDS - 0.6) ** 2
+POOLED = 1.0  # without it, a class of three rows would be ruled out wherever those three did not fall
+MOST_CELLS = 1_000  # of fold × group × class, on which every mix of the amounts is tried
+TINY = 1e-9  # keeps a logarithm finite where a class has no rows outside a fold
 
 
-def best_smoothing(grouping: Grouping) -> tuple[Smoothing, float]:
-    """The smoothing, and the log-likelihood that the column then gains over the class shares."""
-    counts = grouping.counts
-    shares, beside = class_shares(counts), neighbour_shares(grouping.groups, counts)
-    neighbours = NEIGHBOURS if beside.any() else NEIGHBOURS[:1]
-    group, class_ = np.nonzero(grouping.held_out_counts)
-    rows, own = grouping.held_out_counts[group, class_], grouping.own[group, class_]
-    a, b = SHARES[:, None, None], neighbours[:, None]
-    same = np.maximum(counts[group, class_] - own, 0) + a * shares[class_] + b * beside[group, class_]
-    every = np.maximum(counts.sum(axis=1)[group] - own, 0) + a + b * beside.sum(axis=1)[group]
-    gain = np.log(same / (every * shares[class_])) @ rows
-    # Few rows cannot tell the amounts apart. Lean to middling ones, so that chance does not pick an extreme.
-    leaning = 0.1 * np.log(SHARES[:, None] / 4) ** 2 + 0.7 * np.log((neighbours + 0.5) / 10) ** 2
-    i, j = np.unravel_index((gain - leaning).argmax(), gain.shape)
-    return Smoothing(shares=float(SHARES[i]), neighbours=float(neighbours[j])), float(gain.max())
+class Gains(NamedTuple):
+    """The held-out log-likelihood that a column gains over the class shares, for each smoothing."""
+
+    usual: Floats  # trends × neighbours × shares
+    special: Floats  # by shares, in the missing and special groups
+
+    @property
+    def kind(self) -> int:
+        """The same for any two columns that choose among the same smoothings."""
+        return self.usual.size
+
+
+class SmoothingSearch:
+    """Holds the parts of the smoothed count, for each fold, group and class that has rows."""
+
+    def __init__(self, grouping: Grouping, rows: Rows) -> None:
+        groups = grouping.groups
+        by_fold = rows.count_by_fold(grouping.placed(rows), groups.slots)
+        rest = pooled(grouping.without_each_fold(by_fold), POOLED)
+        if grouping.held_out_slots is not None:
+            by_fold = rows.count_by_fold(grouping.held_out(rows), groups.slots)
+        is_usual, shares = usual_groups(groups, grouping.special), class_shares(rest) + TINY
+        self.is_ordered = isinstance(groups, Intervals) and is_usual.sum() > 1
+        # The count, and what one unit each of shares, neighbours and trend adds to it.
+        parts = np.zeros((4 if self.is_ordered else 2, *rest.shape))
+        parts[0], parts[1] = rest, shares * np.where(is_usual, group_sizes(groups), 1)[:, None]
+        if self.is_ordered:
+            run = rest[:, is_usual]
+            parts[2][:, is_usual], parts[3][:, is_usual] = neighbour_shares(run), on_trend(run) - run
+        # The counts may be of all rows, and the sample may have more of a rare class than they have.
+        rates = rows.class_rows / grouping.slot_counts.sum(axis=0)
+        fold, group, class_ = np.nonzero(by_fold[:, : len(groups)])
+        self.rows = by_fold[fold, group, class_].astype(np.float32)
+        self.own = parts[:, fold, group, class_]
+        self.expected = (parts @ rates)[:, fold, group] * (shares[fold, 0, class_] / (shares @ rates)[fold, 0])
+        self.usual_cells, self.special_cells = np.flatnonzero(is_usual[group]), np.flatnonzero(~is_usual[group])
+
+    def gains(self) -> Gains:
+        cells = self.usual_cells
+        if self.is_ordered and len(cells) > MOST_CELLS:
+            cells = np.random.default_rng(0).choice(cells, MOST_CELLS, replace=False)
+        trends, neighbours = (TRENDS, NEIGHBOURS) if self.is_ordered else (TRENDS[:1], NEIGHBOURS[:1])
+        usual = self._gain(cells, SHARES[:, None], neighbours[:, None, None], trends[:, None, None, None])
+        usual = usual.reshape(len(trends), len(neighbours), -1) * len(self.usual_cells) / max(1, len(cells))
+        return Gains(usual, self._gain(self.special_cells, SHARES[:, None]))
+
+    def gain(self, smoothing: Smoothing) -> float:
+        usual = self._gain(self.usual_cells, smoothing.shares, smoothing.neighbours, smoothing.trend)
+        return float(usual + self._gain(self.special_cells, smoothing.special_shares or smoothing.shares))
+
+    def _gain(self, cells: Positions, shares: Amount, neighbours: Amount = 0.0, trend: Amount = 0.0) -> Floats:
+        def smoothed(parts: Floats) -> Floats:
+            count = parts[0] + neighbours * parts[2] + trend * parts[3] if self.is_ordered else parts[0]
+            return np.asarray(count.astype(np.float32) + (shares * parts[1]).astype(np.float32))
+
+        ratio = smoothed(self.own[:, cells]) / smoothed(self.expected[:, cells])
+        return np.asarray(np.log(ratio, out=ratio) @ self.rows[cells], np.float64)
+
+
+def best_smoothing(gains: Gains, grouping: Grouping) -> Smoothing:
+    usual, special = gains
+    trends, neighbours, _ = usual.shape
+    cost = TRENDS_COST[:trends, None, None] + NEIGHBOURS_COST[:neighbours, None] + SHARES_COST
+    trend, neighbour, share = np.unravel_index((usual - cost).argmax(), usual.shape)
+    has_special = grouping.special or grouping.groups.missing
+    return Smoothing(
+        shares=float(SHARES[share]),
+        per_value=bool(group_sizes(grouping.groups).max() > 1),
+        pooled=POOLED,
+        neighbours=float(NEIGHBOURS[neighbour]),
+        trend=float(TRENDS[trend]),
+        special=grouping.special,
+        special_shares=float(SHARES[(special - SPECIAL_COST).argmax()]) if has_special else None,
+    )

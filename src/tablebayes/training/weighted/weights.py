@@ -1,7 +1,7 @@
 """One weight per feature and one adjustment per class, by Newton's method on the held-out log-loss."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,30 +9,42 @@ import numpy as np
 
 from tablebayes.base.arrays import Flags, Floats
 from tablebayes.training.weighted.held_out import HeldOutPoints, Singles
-from tablebayes.training.weighted.rows import DistinctRows
+from tablebayes.training.weighted.rows import Rows
 
-PAIR_PRECISION, ADJUSTMENT_PRECISION = 0.5, 0.1
+MEAN_WEIGHT = 1.0  # the textbook's, toward which the mean of the weights is drawn
+PAIR_PRECISION = 0.5  # of a pair's weight around 0
+LEAST_PRECISION, FIXED = 0.1, 1e9
+STARTING_WEIGHT, STARTING_TOTAL = 0.5, 3.0  # these keep the first probabilities away from 0 and 1
+LEAST_INFORMATION = 4.0  # or a model that is never wrong would be blunted most
+MODERATION = 0.25  # less than MacKay's π / 8, since the priors already hold the weights back
+
+MOST_STEPS, STEP_SIZES = 30, 3.0 ** -np.arange(8)
 CLOSE_ENOUGH = 0.05  # of log-likelihood, over all rows
-IDLE = 0.0002  # of the log-loss: a feature that saves less is not worth reading
-PAIR_IN_COLUMNS = 5  # a pair's table is about as much to read as so many columns'
-MOST_STEPS = 30
+SMALL_LOSS, RESOLUTION = 10.0, 1e-5  # below the first it must be closer in proportion; float32 tells no finer
+ROUNDING = 1e-6  # added to a curvature, in proportion, to outweigh the rounding of float32 where features are copies
+LEAST_LOG_ODDS = -200
 
 
 class Prior(NamedTuple):
-    """Columns' weights are drawn toward a common value, which matters when rows are few."""
+    """The precisions that are learned. They matter when rows are few."""
 
-    centre: float = 0.2
-    precision: float = 10.0
+    weights: float = 10.0  # of the columns' weights around their mean
+    adjustment: float = 5.0
+    mean: float = 8.0  # of that mean around MEAN_WEIGHT
+
+
+USUAL, LOOSE = Prior(), Prior(10.0, 0.5, 2.0)  # what is believed before the data speaks, and where the search starts
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     """The model at one setting of its parameters: a weight per feature, then an adjustment per class."""
 
-    rows: DistinctRows
+    rows: Rows
     features: Sequence[HeldOutPoints]
     prior: Prior
     parameters: Floats
+    offset: Floats | float = 0.0  # scores that are already settled, as classes × rows
 
     @property
     def weights(self) -> Floats:
@@ -43,15 +55,19 @@ class Fit:
         return self.parameters[len(self.features) :]
 
     @cached_property
-    def probabilities(self) -> Floats:
-        """Classes × rows."""
+    def scores(self) -> Floats:
+        """Classes × rows, beyond the class shares."""
         total = np.zeros((self.rows.classes, len(self.rows)), np.float32)
         for feature, weight in zip(self.features, self.weights.tolist(), strict=True):
             if weight:
                 total[1:] += weight * feature.points
-        scores = total + (self.rows.log_shares + self.adjustment)[:, None]
+        return np.asarray(total + self.adjustment[:, None] + self.offset)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        scores = self.scores + np.log(self.rows.class_rows)[:, None]
         scores -= scores.max(axis=0)
-        odds = np.exp(np.maximum(scores, -200, out=scores), out=scores)
+        odds = np.exp(np.maximum(scores, LEAST_LOG_ODDS, out=scores), out=scores)
         return np.asarray(odds / odds.sum(axis=0))
 
     @cached_property
@@ -61,7 +77,7 @@ class Fit:
     @cached_property
     def objective(self) -> float:
         centres, precisions = self._prior
-        return self.loss + float(precisions @ (self.parameters - centres) ** 2) / 2
+        return self.loss + float((self.parameters - centres) @ precisions @ (self.parameters - centres)) / 2
 
     @cached_property
     def residuals(self) -> Singles:
@@ -91,6 +107,11 @@ class Fit:
         slope = np.einsum("cr,cr->r", feature.points, self.residuals[1:]).sum(dtype=np.float64)
         return float(slope), np.einsum("cr,cr->r", feature.points, self._root[1:])
 
+    def gain_from(self, feature: HeldOutPoints) -> float:
+        """Estimate what one more feature would save, with the other weights as they are."""
+        slope, root = self.slope_and_root(feature)
+        return min(slope, 0) ** 2 / (2 * float(root @ root) + LEAST_PRECISION)
+
     @cached_property
     def _derivatives(self) -> tuple[Floats, Singles]:
         slopes, roots = np.empty(len(self.parameters)), np.empty((len(self.parameters), len(self.rows)), np.float32)
@@ -110,13 +131,12 @@ class Fit:
 
     @cached_property
     def curvature(self) -> Floats:
-        # A millionth more on the diagonal outweighs the rounding of float32, where features are copies.
-        return self.data_curvature + np.diag(self._prior[1] + 1e-6 * np.diag(self.data_curvature))
+        return self.data_curvature + self._prior[1] + np.diag(ROUNDING * np.diag(self.data_curvature))
 
     @property
     def slope(self) -> Floats:
         centres, precisions = self._prior
-        return np.asarray(self._derivatives[0] + precisions * (self.parameters - centres))
+        return np.asarray(self._derivatives[0] + precisions @ (self.parameters - centres))
 
     @property
     def is_free(self) -> Flags:
@@ -124,20 +144,79 @@ class Fit:
         return np.append(self.weights > 0, np.ones(self.rows.classes, bool))
 
     @cached_property
+    def is_column(self) -> Flags:
+        """The parameters that are the weight of a column, or of all the weak ones."""
+        return np.array([*(not feature.is_pair for feature in self.features), *[False] * self.rows.classes])
+
+    @cached_property
     def _prior(self) -> tuple[Floats, Floats]:
-        priors = [(0.0, PAIR_PRECISION) if feature.is_pair else self.prior for feature in self.features]
-        centres, precisions = np.array([*priors, *[(0.0, ADJUSTMENT_PRECISION)] * self.rows.classes]).T
-        return centres, precisions
+        """The centre, and the matrix of precisions."""
+        mean = self.is_column / max(1, self.is_column.sum())
+        own = [self.prior.weights if not feature.is_pair else PAIR_PRECISION for feature in self.features]
+        precisions = np.diag([*own, *[self.prior.adjustment] * self.rows.classes])
+        precisions += np.outer(mean, mean) * (self.prior.mean - self.prior.weights * self.is_column.sum())
+        return np.where(self.is_column, MEAN_WEIGHT, 0.0), precisions
 
 
-def fit_weights(rows: DistinctRows, features: Sequence[HeldOutPoints], prior: Prior, start: Floats) -> Fit:
-    fit = Fit(rows, features, prior, start)
+def first_fit(rows: Rows, columns: Sequence[HeldOutPoints]) -> Fit:
+    weights = np.full(len(columns), min(STARTING_WEIGHT, STARTING_TOTAL / (len(columns) or 1)))
+    fit = fit_weights(rows, columns, LOOSE, np.append(weights, np.zeros(rows.classes)))
+    return _with_learned_prior(_with_learned_prior(fit))
+
+
+def with_features(fit: Fit, features: Sequence[HeldOutPoints]) -> Fit:
+    start = np.concatenate([fit.weights, np.zeros(len(features)), fit.adjustment])
+    return _with_learned_prior(fit_weights(fit.rows, [*fit.features, *features], fit.prior, start))
+
+
+def _with_learned_prior(fit: Fit) -> Fit:
+    """Let the weights and the adjustments say how alike they are (MacKay's evidence rule), and fit again."""
+    variances = np.diag(np.linalg.inv(fit.curvature))
+
+    def precision(which: Flags | slice, now: float, usual: float) -> float:
+        values = fit.parameters[which]
+        known = np.sum(1 - now * variances[which]).clip(min=0)
+        return float((known + 1) / (np.sum((values - np.mean(values if len(values) else 0)) ** 2) + 1 / usual))
+
+    weights = precision(fit.is_column, fit.prior.weights, USUAL.weights)
+    adjustment = precision(slice(len(fit.features), None), fit.prior.adjustment, USUAL.adjustment)
+    mean = fit.parameters[fit.is_column].mean() if fit.is_column.any() else MEAN_WEIGHT
+    prior = Prior(
+        weights, adjustment, 1.5 / ((mean - MEAN_WEIGHT) ** 2 + 1 / USUAL.mean)
+    )  # the mean is taken as half known
+    return fit_weights(fit.rows, fit.features, prior, fit.parameters)
+
+
+def weights_on_top(fit: Fit, features: Sequence[HeldOutPoints]) -> Fit:
+    """Weigh more features, with the weights and adjustments of `fit` held as they are."""
+    start = np.zeros(len(features) + fit.rows.classes)
+    return _optimised(Fit(fit.rows, features, LOOSE._replace(adjustment=FIXED), start, fit.scores))
+
+
+def moderated(fit: Fit, belief: float, picked: float) -> Fit:
+    """Scale the parameters down by as much as their uncertainty would blunt the probabilities (MacKay's rule).
+
+    `belief` is the chance that the table is not noise.
+    `picked` is the share of the columns that passed the screen. The smaller it is, the more of their gain was luck.
+    """
+    known = np.sum(np.linalg.inv(fit.curvature) * fit.data_curvature) * (1 - np.log(picked))
+    information = np.sum(fit.probabilities * (1 - fit.probabilities), axis=0) @ fit.rows.weights / 2
+    return replace(
+        fit, parameters=belief * fit.parameters / np.sqrt(1 + MODERATION * known / (information + LEAST_INFORMATION))
+    )
+
+
+def fit_weights(rows: Rows, features: Sequence[HeldOutPoints], prior: Prior, start: Floats) -> Fit:
+    return _optimised(Fit(rows, features, prior, start))
+
+
+def _optimised(fit: Fit) -> Fit:
     for _ in range(MOST_STEPS):
         step = _newton_step(fit)
-        if -fit.slope @ step < max(CLOSE_ENOUGH * min(1, fit.loss / 10), 1e-5 * fit.loss):
+        if -fit.slope @ step < max(CLOSE_ENOUGH * min(1, fit.loss / SMALL_LOSS), RESOLUTION * fit.loss):
             break
-        for size in 3.0 ** -np.arange(8):
-            better = Fit(rows, features, prior, fit.parameters + size * step)
+        for size in STEP_SIZES:
+            better = replace(fit, parameters=fit.parameters + size * step)
             if better.objective < fit.objective:
                 break
         else:
@@ -163,38 +242,3 @@ def _newton_step(fit: Fit) -> Floats:
         step = np.maximum(step + reach.min() * (goal - step), lowest)
         held = blocked[reach <= reach.min()]
         step[held], is_free[held] = lowest[held], False
-
-
-def with_learned_prior(fit: Fit) -> Fit:
-    """Let the weights themselves say how alike they are (MacKay's evidence rule), and fit again."""
-    for _ in range(3):
-        variances = np.diag(np.linalg.inv(fit.curvature))[: len(fit.features)]
-        known = np.sum(1 - fit.prior.precision * variances)
-        spread = np.sum((fit.weights - fit.weights.mean()) ** 2)
-        prior = Prior(float(fit.weights.mean()), float((known + 1) / (spread + 1 / Prior().precision)))
-        fit = fit_weights(fit.rows, fit.features, prior, fit.parameters)
-    return fit
-
-
-def without_idle(fit: Fit, keep_pairs: bool) -> Fit:
-    """Drop, one by one, the features that the others can stand in for."""
-    free = np.flatnonzero(fit.is_free)
-    curvature = fit.data_curvature[np.ix_(free, free)]
-    covariance = np.linalg.inv(curvature + np.diag(0.1 + 1e-6 * np.diag(curvature)))
-    values, is_left = fit.parameters[free], np.ones(len(free), bool)
-    is_pair = np.array([*(feature.is_pair for feature in fit.features), *[False] * fit.rows.classes])[free]
-    may_go = (free < len(fit.features)) & ~(is_pair & keep_pairs)
-    least = np.clip(CLOSE_ENOUGH, IDLE * fit.loss, 10 * IDLE * fit.loss)
-    enough = np.where(is_pair, PAIR_IN_COLUMNS * least, least)
-    while np.any(may_go & is_left):
-        losses = np.where(may_go & is_left, values**2 / (2 * np.diag(covariance).clip(min=1e-30)) / enough, np.inf)
-        idle = losses.argmin()
-        if losses[idle] > 1:
-            break
-        shift = covariance[idle] / covariance[idle, idle]
-        values, covariance = values - shift * values[idle], covariance - np.outer(shift, covariance[idle])
-        is_left[idle] = False
-    features = [fit.features[at] for at in free[is_left] if at < len(fit.features)]
-    start = values[is_left]
-    start[: len(features)] = start[: len(features)].clip(min=0)
-    return fit_weights(fit.rows, features, fit.prior, start)

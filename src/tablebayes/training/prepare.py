@@ -1,0 +1,55 @@
+"""What both methods start from: a sample, in which each input that may be learned from is in its finest groups."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from tablebayes.model.inputs import Input
+from tablebayes.model.state import Recipe
+from tablebayes.training.dates import with_date_features
+from tablebayes.training.inputs import InputSpec
+from tablebayes.training.observations import find_unit, in_observations
+from tablebayes.training.prebinning import Prebins, prebin
+from tablebayes.training.sample import Draw, Sample
+from tablebayes.training.tables import TrainingData
+from tablebayes.training.words import with_word_features
+
+ENTITY_NOTE = (
+    'Took the rows that share a "{}" for one observation, such as a customer, and left that column out; '
+    "--entity or --no-entity overrides this."
+)
+COPIES_NOTE = "Took rows that are copies of one another for one observation; --no-entity overrides this."
+
+
+class Prepared(NamedTuple):
+    sample: Sample
+    prebins: list[Prebins]
+    passing: list[Input]  # dates whose level new rows will mostly be past
+    entity: str | bool | None
+    left_out: dict[str, str]  # column: why
+    notes: list[str]
+
+
+def prepare(data: TrainingData, specs: Sequence[InputSpec], recipe: Recipe, is_weighted: bool) -> Prepared:
+    time = [recipe.time.name] if recipe.time else []
+    named = {spec.input.name for spec in specs if spec.is_named}
+    sample, entity = data.sample_with_entity(Draw([*(spec.input.name for spec in specs), *time]), recipe.entity, named)
+    notes = [ENTITY_NOTE.format(entity)] if entity and recipe.entity is None else []
+    left_out = {entity: "entity"} if isinstance(entity, str) and entity not in named else {}
+
+    specs = with_word_features([spec for spec in specs if spec.input.name not in left_out], data.rows.inputs)
+    specs = with_date_features(specs, sample, recipe) if is_weighted else specs
+    left_out |= dict.fromkeys(time, "time")
+    found = prebin(sample, [spec for spec in specs if spec.input.name not in left_out], is_weighted, data.n_jobs)
+    left_out |= {name: why for name, why in found.items() if isinstance(why, str)}
+    specs = [replace(spec, is_named=True) for spec in specs if spec.input.name not in left_out]
+
+    # Copies are told by the columns that are left, since each may have been given a number of its own.
+    columns = list(dict.fromkeys(column.name for spec in specs for column in spec.input.columns))
+    if is_weighted and (unit := find_unit(sample, columns, entity)):
+        whole = sample if sample.is_whole or not unit.columns else data.sample_again(sample, unit)
+        sample = in_observations(whole, unit)
+        found = prebin(sample, specs, is_weighted, data.n_jobs)
+        notes += [COPIES_NOTE] if unit.columns and not unit.is_entity and not data.rows.labelling.weight else []
+    prebins = [each for each in found.values() if isinstance(each, Prebins)]
+    return Prepared(sample, prebins, [spec.input for spec in specs if spec.is_passing], entity, left_out, notes)

@@ -1,0 +1,107 @@
+"""The weighted method from start to end: group and count the columns, weigh them, add pairs, drop what is idle."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tablebayes.base.errors import TableBayesError
+from tablebayes.model.groups import Categories
+from tablebayes.model.inputs import Input
+from tablebayes.model.smoothing import Smoothing
+from tablebayes.model.state import Recipe
+from tablebayes.training.counting import FeatureCounts
+from tablebayes.training.prepare import Prepared
+from tablebayes.training.tables import LearnedTables, Table, TrainingData
+from tablebayes.training.weighted.all_rows import on_all_rows
+from tablebayes.training.weighted.columns import GroupedColumn, smoothed_with_peers
+from tablebayes.training.weighted.held_out import PAIR_SMOOTHING, column_points
+from tablebayes.training.weighted.pairs import with_named_pairs, with_pairs
+from tablebayes.training.weighted.pruning import without_idle
+from tablebayes.training.weighted.screening import screen
+from tablebayes.training.weighted.weights import Fit, moderated, weights_on_top
+
+PAIRED_COLUMNS = 24  # pairs are sought among this many of the most useful columns
+LEAST_USEFUL = 0.05  # added to a weight, so that a column that others stand in for may still be paired
+DERIVED_GAIN = 5.0  # held-out log-likelihood that a feature must gain if the user did not bring it
+LEVEL_GAIN = 3.0  # and that the levels of passing dates must add
+LEAST_WEIGHT = 0.001
+
+
+def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> LearnedTables:
+    sample, prebins, passing, *_ = prepared
+    date = Input((recipe.time,)) if recipe.time else next(iter(passing), None)
+    columns, counted, rows, counts, row_weights = on_all_rows(data, sample, prebins, date)
+    if recipe.smoothing is not None:
+        columns = [replace(column, smoothing=Smoothing(recipe.smoothing)) for column in columns]
+    columns = smoothed_with_peers(columns)
+    lasting = [column for column in columns if column.input not in passing and _earns_its_place(column)]
+    fit, strong, weak, belief = screen(lasting, rows, data.n_jobs)
+    if recipe.pairs:
+        fit = with_named_pairs(fit, _named(columns, recipe.pairs), rows, data.n_jobs)
+    elif recipe.pairs is None:
+        fit = with_pairs(fit, _worth_pairing(lasting, strong, fit), rows, data.n_jobs)
+    named = [feature.groups for feature in fit.features if recipe.pairs and feature.is_pair]
+    fit = without_idle(fit, keep_pairs=bool(named))
+    if strong or weak:  # else only pairs are left, which pass a stricter test
+        fit = moderated(fit, belief, picked=(len(strong) + len(weak)) / len(lasting))
+    # The other weights must be right once a date's level is no evidence, so it comes last and leaves them as they are.
+    levels = [column for column in columns if column.input in passing and column.gain > 0]
+    on_top = weights_on_top(fit, [column_points(column, rows, fit.rows) for column in levels])
+    fits = (fit, on_top) if fit.loss - on_top.loss > LEVEL_GAIN else (fit,)
+
+    weights = {f.groups: _rounded(w) for each in fits for f, w in zip(each.features, each.weights, strict=True)}
+    pairs = named or [groups for groups, weight in weights.items() if len(groups) == 2 and weight]
+    paired = {side.input for pair in pairs for side in pair}
+    together = {column.name: column for column in weak}
+    tables = []
+    for column, cells in zip(columns, counted, strict=True):
+        (groups,) = cells.groups
+        weight = weights.get(() if column.name in together else cells.groups, 0.0)
+        if not weight and groups.input.transform:
+            continue
+        if not weight and groups.input not in paired and column.has_many_values:
+            tables.append(Table(_without_values(cells), Smoothing(1.0), 0.0))
+        else:
+            tables.append(Table(cells, together.get(column.name, column).smoothing, weight))
+    if pairs:
+        tables += [
+            Table(cells, PAIR_SMOOTHING, weights.get(cells.groups, 0.0)) for cells in data.count(pairs, False).features
+        ]
+    return LearnedTables(tables, fit.adjustment - fit.adjustment.mean(), counts, row_weights)
+
+
+def _earns_its_place(column: GroupedColumn) -> bool:
+    return not column.input.transform or column.gain > DERIVED_GAIN
+
+
+def _without_values(cells: FeatureCounts) -> FeatureCounts:
+    """Put every value in the group of any other value."""
+    (groups,) = cells.groups
+    counts = np.vstack([cells.counts[: groups.missing_slot].sum(axis=0), cells.counts[groups.missing_slot :]])
+    return FeatureCounts((Categories(groups.input, ((),), missing=groups.missing),), counts)
+
+
+def _worth_pairing(columns: Sequence[GroupedColumn], strong: Sequence[GroupedColumn], fit: Fit) -> list[GroupedColumn]:
+    """The most useful columns. Others fill any room, as two columns may tell together what neither tells alone."""
+    usefulness = {
+        column: column.gain * (weight + LEAST_USEFUL) for column, weight in zip(strong, fit.weights, strict=False)
+    }
+    varied = [column for column in columns if column.gains]
+    best = sorted(varied, key=lambda column: (-usefulness.get(column, 0), -column.gain))[:PAIRED_COLUMNS]
+    return [column for column in varied if column in best]
+
+
+def _named(
+    columns: Sequence[GroupedColumn], pairs: Sequence[tuple[str, str]]
+) -> list[tuple[GroupedColumn, GroupedColumn]]:
+    usable = {column.name: column for column in columns if column.gains}
+    for name in (name for pair in pairs for name in pair):
+        if name not in usable:
+            raise TableBayesError(f'"{name}" is constant or left out, so it cannot be in a pair; take it out of pairs')
+    return [(usable[first], usable[second]) for first, second in {frozenset(pair): pair for pair in pairs}.values()]
+
+
+def _rounded(weight: float) -> float:
+    """Round a weight so that a person can copy it."""
+    return float(f"{weight:.3g}") if weight >= LEAST_WEIGHT else 0.0
