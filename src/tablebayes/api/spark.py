@@ -28,7 +28,7 @@ def predict_on_spark(scorer: Scorer, decide: Decision, source: SparkSource) -> A
     model, frame = scorer.model, source.frame
     predictor = Predictor(scorer, decide)
     predictor.refuse_clashes(frame.names, str.lower)  # Spark ignores letter case in names
-    spellings = {name: source.find(name) for name in scorer.binner.columns}
+    spellings = {name: source.find(name) for name in scorer.columns}
     label = TYPES.get(model.class_kind, "long" if isinstance(model.classes[0], int) else "double")
     fields = [f"prediction {label}", *(f"p{at} double" for at in range(len(model.classes)))]
     task = shipped(partial(_predicted, predictor, spellings, source.schema))

@@ -16,6 +16,7 @@ from tablebayes.base.kinds import Value, text_of
 from tablebayes.editing.definitions import FIRST, SECOND, DefinitionColumns, label_matches, side_from_definitions
 from tablebayes.editing.labels import Side, side_from_labels
 from tablebayes.editing.rows import TableRow, common_value
+from tablebayes.editing.terms import side_from_terms, with_term_weights
 from tablebayes.model.classes import find_class
 from tablebayes.model.conventions import LARGEST_FACTOR
 from tablebayes.model.feature import NO_EVIDENCE_LABEL, Feature
@@ -37,15 +38,21 @@ def feature_from_rows(rows: Sequence[TableRow], classes: Sequence[Value], class_
     if not of_groups:
         raise rows[0].refusal("group", f'"{rows[0]["feature"]}" has no groups; add them, or delete its rows')
     feature, groups = _with_groups(of_groups, classes, class_probability)
-    feature = replace(feature, weight=read_weight(rows), no_evidence=read_no_evidence(rows, classes))
     remaining = iter(groups)
     lines = [feature.share.size if _is_no_evidence(row) else next(remaining) for row in rows]
+    feature = with_weights(feature, rows, lines, classes)
     stated = np.zeros(len(classes)) if feature.no_evidence is None else feature.no_evidence
     points = np.vstack([feature.points.reshape(-1, len(classes)), stated])
     return ParsedFeature(feature, lines, points[lines, _class_slots(rows, classes)])
 
 
-def read_no_evidence(rows: Sequence[TableRow], classes: Sequence[Value]) -> Floats | None:
+def with_weights(feature: Feature, rows: Sequence[TableRow], lines: Sequence[int], classes: Sequence[Value]) -> Feature:
+    """Give a feature its rows' weights and points of no evidence. `lines` is each row's position in its lines."""
+    feature = replace(feature, no_evidence=_read_no_evidence(rows, classes))
+    return with_term_weights(feature, rows, lines) if feature.terms else replace(feature, weight=_read_weight(rows))
+
+
+def _read_no_evidence(rows: Sequence[TableRow], classes: Sequence[Value]) -> Floats | None:
     """Return the points of a feature's "(no evidence)" rows by class, or None if it has no such rows."""
     rows = list(filter(_is_no_evidence, rows))
     slots, points = _class_slots(rows, classes), np.zeros(len(classes))
@@ -99,7 +106,7 @@ def _with_groups(
     return _with_typed_labels(feature, rows, groups), groups
 
 
-def read_weight(rows: Sequence[TableRow]) -> float:
+def _read_weight(rows: Sequence[TableRow]) -> float:
     weight = common_value(rows, "weight", lambda row, column: row.number(column, most=LARGEST_FACTOR))
     return 1.0 if weight is None else weight
 
@@ -122,6 +129,8 @@ def check_sum(rows: Sequence[TableRow], what: str) -> None:
 
 
 def _sides(name: str, rows: Sequence[TableRow]) -> list[Side]:
+    if (input_ := _read_input("input", rows)) and input_.terms:
+        return [side_from_terms(input_, rows)]
     columns = [common_value(rows, names.column, TableRow.text) for names in (FIRST, SECOND)]
     parts = name.split(" × ")
     if columns == [None, None] and len(parts) == 2 and all(" & " in (row.text("group") or "") for row in rows):
@@ -151,17 +160,22 @@ def _side(column: str, names: DefinitionColumns, rows: Sequence[TableRow], label
     return side_from_labels(column, kind, labels, rows)
 
 
-def _with_input(side: Side, cell: str, rows: Sequence[TableRow]) -> Side:
-    """Give the groups the input that the rows define in `cell`, where that is more than a plain column."""
+def _read_input(cell: str, rows: Sequence[TableRow]) -> Input | None:
     if (text := common_value(rows, cell, TableRow.text)) is None:
-        return side
+        return None
     try:
-        input_ = Input.from_document(json.loads(text))
+        return Input.from_document(json.loads(text))
     except (ValueError, TypeError, LookupError, AttributeError):
         raise rows[0].refusal(
             cell, "this is not the definition of an input; put back the one that was exported"
         ) from None
-    if (input_.name, input_.kind) != (side.groups.name, side.groups.kind):
+
+
+def _with_input(side: Side, cell: str, rows: Sequence[TableRow]) -> Side:
+    """Give the groups the input that the rows define in `cell`, where that is more than a plain column."""
+    if (input_ := _read_input(cell, rows)) is None:
+        return side
+    if input_.terms or (input_.name, input_.kind) != (side.groups.name, side.groups.kind):
         raise rows[0].refusal(cell, f'this defines the {input_.kind} "{input_.name}"; make the column and type agree')
     return side._replace(groups=replace(side.groups, input=input_))
 

@@ -13,7 +13,7 @@ SECTIONS = {
     },
     "What you can change": {
         "probability": "The classes must sum to 1, and so must a feature's groups within each class.",
-        "weight": "How much a feature counts: 1 in full, 0 not at all. Change it on all the feature's rows.",
+        "weight": "How much a feature counts: 1 in full, 0 not at all. Change it on all its rows, or all a term's.",
         "adjustment": "Points added to a class. Adding 0.69 doubles its odds.",
         "low and high": "From above low up to high. To move a cut, change it on both sides, and in the labels.",
         "anything else": "It is locked. If it is changed all the same, the workbook is refused and the cell is named.",

@@ -57,5 +57,5 @@ def _check_size(model: ModelState) -> None:
     if rows > MOST_ROWS:
         raise TableBayesError(
             f"this model needs a sheet of {rows:,} rows, and a workbook takes {MOST_ROWS:,}; "
-            "export the tables as CSV, or exclude the columns with the most categories"
+            "export the tables as CSV, or exclude the columns with the most categories or terms"
         )

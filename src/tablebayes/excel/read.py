@@ -9,7 +9,7 @@ from tablebayes.base.atomic import PathLike
 from tablebayes.base.errors import TableBayesError
 from tablebayes.editing.definitions import FIRST, SECOND
 from tablebayes.editing.escaping import list_cell
-from tablebayes.editing.features import feature_from_rows, label_refusal, read_no_evidence, read_weight
+from tablebayes.editing.features import feature_from_rows, label_refusal, with_weights
 from tablebayes.editing.rows import TableRow
 from tablebayes.editing.tables import method_of, read_class_numbers
 from tablebayes.excel.changes import cell_name, find_edits
@@ -86,7 +86,7 @@ def _is_edited(area: TableArea, edits: Edits) -> bool:
 
 def _learned_numbers(model: ModelState) -> list[float]:
     no_evidence = [points for f in model.features if f.no_evidence is not None for points in f.no_evidence]
-    return [*model.adjustment, *(feature.weight for feature in model.features), *no_evidence]
+    return [*model.adjustment, *(weight for f in model.features for weight in f.weights.flat), *no_evidence]
 
 
 def _edit_feature(model: ModelState, before: Feature, area: TableArea, edits: Edits) -> Feature:
@@ -98,7 +98,7 @@ def _edit_feature(model: ModelState, before: Feature, area: TableArea, edits: Ed
     for row in rows:
         _check_fits_formulas(row)
     if all(set(row.edited) <= {"weight", "points"} for row in rows):
-        return replace(before, weight=read_weight(rows), no_evidence=read_no_evidence(rows, model.classes))
+        return with_weights(before, rows, [*range(len(before.lines))] * len(model.classes), model.classes)
     after, groups, _ = feature_from_rows(rows, model.classes, model.class_probability)
     if after.groups == before.groups:
         after = replace(after, groups=before.groups)

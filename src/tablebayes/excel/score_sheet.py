@@ -24,8 +24,10 @@ from tablebayes.excel.cells import (
 )
 from tablebayes.excel.table_sheets import class_fault, feature_fault
 from tablebayes.excel.values_sheet import ValueLists
+from tablebayes.export.fields import text_refusal
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import TIE, winners
+from tablebayes.model.feature import columns_of
 from tablebayes.model.groups import Categories
 from tablebayes.model.state import ModelState
 
@@ -52,6 +54,10 @@ class Line(NamedTuple):
 
 
 def score_sheet(model: ModelState, blocks: Sequence[FeatureRows], lists: ValueLists) -> Sheet:
+    if model.texts:  # a prediction that left the text out would be wrong
+        refusal = Cell(text_refusal(model, "This sheet"), Style.ALARM)
+        return Sheet(SCORE, [[Cell("No prediction here", Style.TITLE)], [refusal]], [140])
+    blocks = [block for block in blocks if not block.feature.terms]
     return _ScoreSheet(model, blocks, lists).sheet()
 
 
@@ -61,8 +67,9 @@ class _ScoreSheet:
     def __init__(self, model: ModelState, blocks: Sequence[FeatureRows], lists: ValueLists) -> None:
         self.model, self.blocks, self.lists = model, blocks, lists
         self.names = list(map(class_name, model.classes))
+        read = {column.name for column in columns_of(block.feature for block in blocks)}
         own = {block.feature.groups[0].name: block for block in reversed(blocks) if not block.feature.is_pair}
-        self.lines = [Line(column, own.get(column)) for column in model.known_columns if column in model.columns]
+        self.lines = [Line(column, own.get(column)) for column in model.known_columns if column in read]
         beside = {line.block for line in self.lines}
         self.lines += [Line(None, block) for block in blocks if block not in beside]
         self.row_of = {line.column: row for row, line in enumerate(self.lines, FIRST_LINE)}

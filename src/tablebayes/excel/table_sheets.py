@@ -84,7 +84,8 @@ def feature_sheet(model: ModelState, blocks: Sequence[FeatureRows]) -> Sheet:
     for block in blocks:
         total, weight, weights = block.cell("total"), block.cell("weight"), block.whole("weight")
         sheet.alarms.append((block.whole("total"), f"AND(ISNUMBER({total}),ABS({total}-1)>{_slack(_totals(block))})"))
-        sheet.alarms.append((weights, f"{weight}<>MEDIAN({weights.fixed})"))
+        if not block.feature.terms:
+            sheet.alarms.append((weights, f"{weight}<>MEDIAN({weights.fixed})"))
     for column, most in (("probability", 1), ("weight", LARGEST_FACTOR)) if blocks else ():
         sheet.limits.append((Area(1, POSITION[column], len(rows) - 1, POSITION[column]), 0, most))
     return sheet

@@ -97,7 +97,8 @@ def words_pattern(words: Iterable[str]) -> str:
 def input_kinds(features: Iterable[Feature], format_: str) -> dict[str, Kind]:
     """Give each column's type, for formats that declare one."""
     kinds: dict[str, Kind] = {}
-    for column in (c for feature in features for groups in feature.groups for c in Field(groups).input.columns):
+    sides = (groups for feature in features if not feature.terms for groups in feature.groups)
+    for column in (column for groups in sides for column in Field(groups).input.columns):
         if kinds.setdefault(column.name, column.kind) is not column.kind:
             raise TableBayesError(
                 f'{format_} cannot read "{column.name}" both as codes of over 15 digits and as a number; '
@@ -132,3 +133,18 @@ def refuse_clashes(columns: Iterable[str], outputs: Sequence[str], format_: str)
 def free_prefix(names: Iterable[str]) -> str:
     """Return a start for working names that none of `names` has."""
     return "_" * (1 + max((len(name) - len(name.lstrip("_")) for name in names), default=0))
+
+
+def refuse_texts(model: ModelState, target: str) -> None:
+    """Raise if the model scores a text, which this target cannot split into terms."""
+    if model.texts:
+        raise TableBayesError(text_refusal(model, target))
+
+
+def text_refusal(model: ModelState, target: str) -> str:
+    if any(feature.terms and feature.terms.rule.is_sparse for feature in model.texts):
+        return f'{target} cannot score the feature "{model.texts[0].name}"; fit on the texts, or on a dense table'
+    return (
+        f"{target} cannot score the text {quoted(feature.name for feature in model.texts)}; use lookup SQL in DuckDB "
+        "or PostgreSQL, or fit without text: --no-text, or text=False"
+    )

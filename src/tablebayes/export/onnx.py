@@ -21,6 +21,7 @@ from tablebayes.export.fields import (
     input_kinds,
     ranges_of,
     refuse_clashes,
+    refuse_texts,
     refuse_words,
     words_pattern,
 )
@@ -44,6 +45,7 @@ MEANINGS = {
 
 
 def write_onnx(model: ModelState, path: PathLike) -> None:
+    refuse_texts(model, "ONNX")
     onnx = optional("onnx", "onnx", "writing ONNX")
     refuse_words(model.scored, "ONNX")
     needed = input_kinds(model.scored, "ONNX")
@@ -113,7 +115,7 @@ def _scores(plan: ScoringPlan, graph: _Graph) -> str:
     rows = graph.add("Shape", graph.inputs[0]) if graph.inputs else [1]
     scores = graph.add("Expand", plan.class_points, graph.add("Concat", rows, [len(plan.classes)], axis=0))
     slots = {matcher: _slot(Field(matcher.groups), graph) for matcher in plan.matchers}
-    for _, (first, *others), points in plan.terms:
+    for _, (first, *others), points in plan.summands:
         slot = slots[first]
         for second in others:
             slot = graph.add("Add", graph.add("Mul", slot, second.slots), slots[second])

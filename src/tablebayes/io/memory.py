@@ -14,6 +14,7 @@ from tablebayes.io.profile import ColumnProfile, profile_column
 from tablebayes.io.schema import Schema
 from tablebayes.io.series import comes_from, to_series
 from tablebayes.io.source import Source, numbered_names
+from tablebayes.io.sparse import SPARSE_COLUMN, packed
 
 # Enough rows that Python's work per column is lost in the kernels', few enough to stay in cache.
 MATRIX_CELLS, FRAME_CELLS = 2_000_000, 10_000_000
@@ -59,7 +60,7 @@ def _as_frame(data: Any) -> MemoryTable:
         names = dict.fromkeys(name for row in data for name in row)
         return _from_columns((name, [row.get(name) for row in data]) for name in names)
     if comes_from(data, "scipy"):
-        raise TableBayesError("sparse matrices are not supported; convert with .toarray()")
+        return MemoryTable(Batch(data.shape[0], {SPARSE_COLUMN: packed(data)}))
     if hasattr(data, "__array__"):
         return _from_array(np.asanyarray(data))
     if isinstance(data, list | tuple):

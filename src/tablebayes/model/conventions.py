@@ -14,11 +14,11 @@ LARGEST_FACTOR = 1e6
 TIE = 1e-9
 
 
-def floored_log(probability: Floats, weight: float = 1.0) -> Floats:
+def floored_log(probability: Floats, weight: Floats | float = 1.0) -> Floats:
     """weight × ln probability, where ln 0 is the floor under any weight but 0."""
     possible = probability > 0
     points = weight * np.log(np.where(possible, probability, 1.0))
-    return np.where(possible, points + 0.0, FLOOR if weight else 0.0)
+    return np.where(possible, points + 0.0, np.where(weight, FLOOR, 0.0))
 
 
 def winners(scores: Floats) -> Positions:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.model.conventions import floored_log
-from tablebayes.model.groups import Groups, by_slot, without_collisions
+from tablebayes.model.groups import Groups, Terms, by_slot, without_collisions
 from tablebayes.model.inputs import Column, Input
 from tablebayes.model.smoothing import Smoothing
 
@@ -29,6 +29,7 @@ class Feature:
     counts: Floats | None = None
     smoothing: Smoothing | None = None  # None where the probabilities were typed in, not counted
     no_evidence: Floats | None = None  # by class only: the points of a row that is in none of the groups
+    term_weights: Floats | None = None  # by group only: in a text, each multiplies `weight`
 
     @classmethod
     def counted(
@@ -41,11 +42,23 @@ class Feature:
         row_weight: Floats | float = 1.0,
         *,
         no_evidence: Floats | None = None,
+        term_weights: Floats | None = None,
     ) -> Self:
         """`row_weight` is how much of a count makes one observation's worth of evidence, perhaps by class."""
         rows = counts.sum(axis=-1)
         probability = smoothing.probabilities(groups, counts / row_weight)
-        return cls(name, groups, probability, rows / (rows.sum() or 1.0), weight, counts, smoothing, no_evidence)
+        share = rows / (rows.sum() or 1.0)
+        return cls(name, groups, probability, share, weight, counts, smoothing, no_evidence, term_weights)
+
+    @property
+    def terms(self) -> Terms | None:
+        """Its groups, if they are the terms of a text."""
+        return self.groups[0] if isinstance(self.groups[0], Terms) else None
+
+    @property
+    def weights(self) -> Floats:
+        """The weight of each group."""
+        return self.weight * (np.ones(self.share.shape) if self.term_weights is None else self.term_weights)
 
     @property
     def is_pair(self) -> bool:
@@ -59,13 +72,16 @@ class Feature:
     @cached_property
     def labels(self) -> list[str]:
         """A label per group. A pair's second column varies fastest, as in `points.reshape(-1, classes)`."""
+        if self.terms:
+            return self.terms.labels
         return without_collisions(map(" & ".join, product(*(groups.labels for groups in self.groups))))
 
     @cached_property
     def points(self) -> Floats:
         """What each group adds to ln G. A pair adds only what its two columns do not say apart."""
         if not self.is_pair:
-            return floored_log(self.probability, self.weight)
+            weight = self.weight if self.term_weights is None else self.weights[:, None]
+            return floored_log(self.probability, weight)
         apart = self.probability.sum(axis=1, keepdims=True) * self.probability.sum(axis=0, keepdims=True)
         lift = np.divide(self.probability, apart, out=np.ones_like(apart), where=apart > 0)
         return floored_log(lift, self.weight)

@@ -16,11 +16,12 @@ from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, from_number, from_text, text_of
 from tablebayes.model.conventions import LARGEST_FACTOR
 from tablebayes.model.feature import Feature, inputs_of
-from tablebayes.model.groups import Categories, Groups, Intervals
+from tablebayes.model.groups import Categories, Groups, Intervals, Terms
 from tablebayes.model.inputs import Input, rules_from_document, rules_to_document
 from tablebayes.model.migrations import MIGRATIONS
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.model.state import Method, ModelState, Recipe, WeightSums
+from tablebayes.model.terms import TermRule
 
 FORMAT = "tablebayes"
 VERSION = 2
@@ -94,6 +95,8 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
     }
     if feature.no_evidence is not None:
         entry["no_evidence"] = _lists(feature.no_evidence)
+    if feature.term_weights is not None:
+        entry["term_weights"] = _lists(feature.term_weights)
     if feature.smoothing is None:
         return entry | {"probability": _lists(feature.probability), "share": _lists(feature.share)}
     return entry | {"smoothing": feature.smoothing.to_document()}
@@ -101,6 +104,8 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
 
 def _groups_entry(groups: Groups) -> dict[str, Any]:
     entry: dict[str, Any] = {"input": groups.name, "missing": groups.missing}
+    if isinstance(groups, Terms):
+        return entry | {"open": groups.is_open, "terms": groups.terms}
     if isinstance(groups, Intervals):
         optional = {"limit": groups.limit, "names": groups.names or None}
         return entry | {"cuts": groups.cuts, "span": groups.span} | {k: v for k, v in optional.items() if v is not None}
@@ -184,17 +189,24 @@ def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, r
     groups = tuple(_groups(each, inputs[each["input"]]) for each in entry["groups"])
     _require(len(groups) in (1, 2), f'"{name}" has neither one column nor two')
     shape = (*map(len, groups), classes)
-    no_evidence = _points(entry["no_evidence"], classes) if "no_evidence" in entry else None
+    _require(len(groups) == 1 or not any(side.input.terms for side in groups), f'"{name}" pairs a text')
+    extras = {"no_evidence": _points(entry["no_evidence"], classes) if "no_evidence" in entry else None}
+    if groups[0].input.terms and "term_weights" in entry:
+        extras["term_weights"] = _array(entry["term_weights"], shape[:1], most=LARGEST_FACTOR)
     if "smoothing" in entry:
         smoothing = Smoothing.from_document(entry["smoothing"])
         counts = _array(entry["counts"], shape)
-        return Feature.counted(name, groups, counts, smoothing, weight, row_weight, no_evidence=no_evidence)
+        return Feature.counted(name, groups, counts, smoothing, weight, row_weight, **extras)
     probability, share = _array(entry["probability"], shape), _array(entry["share"], shape[:-1])
-    return Feature(name, groups, probability, share, weight, _optional(entry["counts"], shape), no_evidence=no_evidence)
+    return Feature(name, groups, probability, share, weight, _optional(entry["counts"], shape), None, **extras)
 
 
 def _groups(entry: dict[str, Any], input_: Input) -> Groups:
     column, kind, missing = input_.name, input_.kind, bool(entry["missing"])
+    if input_.terms:
+        terms = tuple(map(str, entry["terms"]))
+        _require(len(set(terms)) == len(terms), f'"{column}" repeats a term')
+        return Terms(input_, terms, is_open=bool(entry["open"]) and input_.terms is TermRule.WORDS)
     if "cuts" in entry:
         cuts = tuple(_array(entry["cuts"], (len(entry["cuts"]),), -math.inf, math.inf).tolist())
         _require(kind.is_ordered and all(a < b for a, b in pairwise(cuts)), f'the cuts of "{column}" are amiss')

@@ -16,6 +16,7 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Kind, Value, from_number
 from tablebayes.model.inputs import Input
+from tablebayes.model.terms import TermRule
 
 MISSING_LABEL, UNSEEN_LABEL, OTHERS_LABEL = "(missing)", "(unseen)", "(any other value)"
 VALUES_IN_A_LABEL = 4
@@ -146,7 +147,31 @@ class Categories(_Groups):
         return [Definition(_set_label(self.input, values), values=values) for values in self.members]
 
 
-Groups = Intervals | Categories
+@dataclass(frozen=True)
+class Terms(_Groups):
+    """Each group is a term, and a row is in the group of every term that it holds."""
+
+    terms: tuple[str, ...]
+    is_open: bool = field(default=False, kw_only=True)  # counting gives each new word a group
+
+    @property
+    def rule(self) -> TermRule:
+        assert self.input.terms
+        return self.input.terms
+
+    @property
+    def missing_slot(self) -> int:
+        return len(self.terms)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.terms)
+
+    def _ordinary(self) -> list[Definition]:
+        return [Definition(term) for term in self.terms]
+
+
+Groups = Intervals | Categories | Terms
 
 
 def by_slot(groups: Sequence[Groups], by_group: Floats, otherwise: Floats | float = 0.0) -> Floats:

@@ -18,10 +18,28 @@ def effects(points: Floats) -> Floats:
 
 def importance(model: ModelState, feature: Feature) -> float:
     """How far the feature moves a row's points apart between classes, on average over the rows."""
-    behind = np.maximum(feature.points - feature.points.max(axis=-1, keepdims=True), -DECISIVE)
+    behind, share = _behind(feature.points), feature.share
+    if feature.terms:  # a row holds many terms, so take the average text of each class for a group
+        counts, rows = feature.counts, model.class_counts
+        held = feature.probability if counts is None or rows is None else counts / np.where(rows > 0, rows, 1.0)
+        behind, share = _behind(held.T @ behind), model.class_probability
     typical = behind @ model.class_probability
     distance = np.abs(behind - typical[..., None]) @ model.class_probability
-    return float(np.sum(distance * feature.share))
+    return float(np.sum(distance * share))
+
+
+def _behind(points: Floats) -> Floats:
+    return np.asarray(np.maximum(points - points.max(axis=-1, keepdims=True), -DECISIVE))
+
+
+def telling_terms(feature: Feature, most: int) -> list[list[int]]:
+    """For each class, return the slots of the terms that speak most for it.
+
+    A term's effect is scaled by the logarithm of how common it is, so that neither flukes nor "the" come first.
+    """
+    behind, rarest = _behind(feature.points), feature.share[feature.share > 0].min(initial=1.0)
+    strengths = effects(behind) * np.log1p(feature.probability / rarest) * (behind == 0)
+    return [[at for at in np.argsort(-own, kind="stable")[:most].tolist() if own[at] > 0] for own in strengths.T]
 
 
 def ranked(model: ModelState) -> list[tuple[Feature, float]]:
@@ -42,7 +60,8 @@ def likely_leaks(model: ModelState) -> list[str]:
     if rows.sum() < LEAK_ROWS or rows.sum() - rows.max() < LEAK_ROWS / 4 or not shares.all():
         return []
     limit = LEAK_LOSS * -float(rows @ np.log(shares))
-    columns = {f.name: f.counts / row_weight for f in model.shown if not f.is_pair and f.counts is not None}
+    alone = (feature for feature in model.shown if not feature.is_pair and not feature.terms)
+    columns = {feature.name: feature.counts / row_weight for feature in alone if feature.counts is not None}
     # Each row outside its group's commonest class costs at least ln 2, which rules most columns out at a glance.
     least_right = rows.sum() - limit / np.log(2)
     return [name for name, c in columns.items() if c.max(axis=1).sum() > least_right and _loss(c, shares) < limit]

@@ -8,8 +8,10 @@ from typing import Any, Self, TypeVar
 
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, Value, clock_text, from_text, text_of, to_number
+from tablebayes.base.limits import MOST_CATEGORIES
 from tablebayes.base.reading_rules import NO_RULES, ReadingRules
 from tablebayes.model.formula import Arithmetic, Formula
+from tablebayes.model.terms import TermRule
 from tablebayes.model.transforms import TRANSFORMS, Transform, Word
 
 T = TypeVar("T")
@@ -33,14 +35,20 @@ class Column:
 
 @dataclass(frozen=True)
 class Input:
-    """What a feature puts into groups: a column as it is, or a number that a transform derives from columns."""
+    """What a feature puts into groups: a column as it is, its terms, or a number that a transform derives."""
 
     columns: tuple[Column, ...]
     transform: Transform | None = None
+    terms: TermRule | None = None
+    width: int = 0  # of a sparse matrix, whose columns are the terms
 
     @classmethod
     def of(cls, name: str, kind: Kind, rules: ReadingRules = NO_RULES) -> Self:
         return cls((Column(name, kind, rules),))
+
+    @classmethod
+    def terms_of(cls, name: str, rule: TermRule, width: int = 0) -> Self:
+        return cls((Column(name, Kind.TEXT),), terms=rule, width=width)
 
     @cached_property
     def name(self) -> str:
@@ -90,11 +98,17 @@ class Input:
 
     def to_document(self) -> dict[str, Any]:
         columns = [{"name": c.name, "type": c.kind, **rules_to_document(c.rules)} for c in self.columns]
+        if self.terms:
+            return columns[0] | {"terms": self.terms} | ({"width": self.width} if self.width else {})
         return {"transform": self.transform.key, "columns": columns} if self.transform else columns[0]
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Self:
         """Raises ValueError, TypeError or LookupError if the document is not one that `to_document` gives."""
+        if "terms" in document:
+            if not 0 <= (width := int(document.get("width", 0))) <= MOST_CATEGORIES:
+                raise ValueError("a sparse matrix is too wide")
+            return cls.terms_of(str(document["name"]), TermRule(document["terms"]), width)
         transform = TRANSFORMS[document["transform"]] if "transform" in document else None
         entries = document["columns"] if transform else [document]
         columns = tuple(Column(str(e["name"]), Kind(e["type"]), rules_from_document(e)) for e in entries)

@@ -114,6 +114,11 @@ class ModelState:
         return tuple(feature for feature in self.shown if feature.weight)
 
     @cached_property
+    def texts(self) -> tuple[Feature, ...]:
+        """The scored features whose groups are terms."""
+        return tuple(feature for feature in self.scored if feature.terms)
+
+    @cached_property
     def columns(self) -> dict[str, Kind]:
         """The columns of the feature table. Counting new rows takes them all."""
         return {column.name: column.kind for column in columns_of(self.shown)}

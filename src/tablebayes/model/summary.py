@@ -1,12 +1,13 @@
 """A model described as plain data, which the terminal, the HTML report and the JSON all render."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from tablebayes.base.kinds import Kind
 from tablebayes.model.classes import class_name
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import Categories, Groups
-from tablebayes.model.importance import likely_leaks, ranked
+from tablebayes.model.importance import likely_leaks, ranked, telling_terms
 from tablebayes.model.state import Method, ModelState
 
 BY_HAND = {
@@ -18,6 +19,11 @@ BY_HAND = {
     "a class's are ln P(class) + adjustment. A value in no group adds the feature's (no evidence) points, or "
     "nothing if it has none.",
 }
+BY_HAND_WITH_TEXT = {
+    "classic": "A text is in the group of each of its words, as many times as it holds the word.",
+    "weighted": "A text is in the group of each term that it holds, once, and each term has its own weight.",
+}
+TELLING_TERMS = 30  # for each class
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,20 @@ class FeatureSummary:
     probability: list[list[float]]
     points: list[list[float]]
     no_evidence: list[float] | None  # by class only: the points of a row that is in none of the groups
+    term_weights: list[float] | None  # in a text whose terms each have their own
+    telling_terms: list[list[int]] | None  # in a text, for each class: positions of groups, the most telling first
 
     @property
     def type(self) -> str:
         return "pair" if len(self.columns) == 2 else self.columns[0].type
+
+    @property
+    def weight_text(self) -> str:
+        return "by term" if self.term_weights and self.weight else f"{self.weight:g}"
+
+    def effect(self, group: int, class_: int) -> float:
+        """Return how far a group's points for a class are above their mean over the classes."""
+        return self.points[group][class_] - fmean(self.points[group])
 
 
 @dataclass(frozen=True)
@@ -94,6 +110,12 @@ def idle_features(summary: Summary) -> dict[str, list[FeatureSummary]]:
     return by_reason
 
 
+def by_hand(summary: Summary) -> str:
+    """Say how to work out a prediction from the tables."""
+    has_text = any(feature.telling_terms and feature.weight for feature in summary.features)
+    return BY_HAND[summary.method] + f" {BY_HAND_WITH_TEXT[summary.method]}" * has_text
+
+
 def leak_warning(column: str) -> str:
     return (
         f'"{column}" alone nearly determines the target, so it is a likely leak. '
@@ -115,10 +137,14 @@ def _feature(feature: Feature, importance: float) -> FeatureSummary:
         probability=feature.probability.reshape(shape).tolist(),
         points=feature.points.reshape(shape).tolist(),
         no_evidence=None if feature.no_evidence_points is None else feature.no_evidence_points.tolist(),
+        term_weights=None if feature.term_weights is None else feature.weights.tolist(),
+        telling_terms=telling_terms(feature, TELLING_TERMS) if feature.terms else None,
     )
 
 
 def _type(groups: Groups) -> str:
+    if groups.input.terms:
+        return "text"
     if groups.input.transform:
         return "derived"
     is_category = isinstance(groups, Categories) and groups.kind is not Kind.BOOLEAN

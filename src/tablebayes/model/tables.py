@@ -100,8 +100,8 @@ def _describe(features: Sequence[Feature]) -> list[pl.Series]:
         if not feature.is_pair:
             sides.append([undefined])
         groups = [*zip(feature.share.ravel().tolist(), product(*sides), strict=True), (None, (undefined, undefined))]
-        described = zip(feature.lines, groups, strict=False)
-        rows += [(feature.name, label, share, feature.weight, *a, *b) for label, (share, (a, b)) in described]
+        described = zip(feature.lines, [*feature.weights.ravel().tolist(), feature.weight], groups, strict=False)
+        rows += [(feature.name, label, share, weight, *a, *b) for label, weight, (share, (a, b)) in described]
     columns = [pl.Series(name, [row[at] for row in rows], dtype) for at, (name, dtype) in enumerate(schema.items())]
     are_plain = all(input_.is_plain for input_ in inputs_of(features))
     return [column for column in columns if not (are_plain and column.name.startswith("input"))]

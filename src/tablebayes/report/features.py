@@ -21,6 +21,7 @@ MOST_BARS = 30  # groups in a chart, or along a side of a heat map
 MOST_CLASSES = 39  # in a table
 MOST_ROWS, LEAST_ROWS = 150, 5  # in a table
 MOST_CELLS = 80_000  # groups × classes, in all the tables together
+MOST_TERMS = 40  # of a text, for all the classes together
 FULL_EFFECT = 2.0  # in points: a cell with this effect always has the full colour
 
 
@@ -41,7 +42,7 @@ class HeatMap:
 
 @dataclass(frozen=True)
 class Card:
-    """A feature has a chart, and a pair a heat map."""
+    """A feature has a chart, a pair a heat map, and a text a list of terms for each class."""
 
     feature: FeatureSummary
     chart: Markup | None
@@ -62,6 +63,9 @@ def feature_cards(summary: Summary, used: Sequence[FeatureSummary]) -> list[Card
     focus = int(priors[1] <= priors[0]) if len(names) == 2 else None
     cards = []
     for feature in features:
+        if feature.telling_terms:
+            cards.append(Card(feature, None, None, max(LEAST_ROWS, MOST_TERMS // len(classes)), [], classes, None))
+            continue
         sides = [[group_text(label, column.type) for label in column.groups] for column in feature.columns]
         labels = list(map(" & ".join, product(*sides)))
         rows = [(at, labels[at]) for at in largest(np.array(feature.share), most_rows)]

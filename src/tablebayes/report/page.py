@@ -13,7 +13,7 @@ from tablebayes.base.errors import counted
 from tablebayes.base.formatting import count_text, escaped, percent
 from tablebayes.evaluation.result import EvaluationResult
 from tablebayes.model.state import ModelState
-from tablebayes.model.summary import BY_HAND, idle_features, leak_warning, summarise
+from tablebayes.model.summary import by_hand, idle_features, leak_warning, summarise
 from tablebayes.report import formatting
 from tablebayes.report.features import feature_cards
 from tablebayes.report.notes import shareable
@@ -25,7 +25,7 @@ def write_report(model: ModelState, path: PathLike, notes: Sequence[str], evalua
     """`notes` say what was guessed or skipped in reading the training data."""
     summary = summarise(model)
     used = [feature for feature in summary.features if feature.weight]
-    script = _asset("what_if.js")
+    script = _asset("terms.js") + _asset("what_if.js")
     template = _environment().get_template("page.html")
     page = template.render(
         summary=summary,
@@ -38,7 +38,7 @@ def write_report(model: ModelState, path: PathLike, notes: Sequence[str], evalua
         scores=scores_view(evaluation) if evaluation and evaluation.classes else None,
         notes=shareable([*notes, *(evaluation.notes if evaluation else ())], model),
         what_if=what_if(model),
-        by_hand=BY_HAND[summary.method],
+        by_hand=by_hand(summary),
         styles=[_asset(name) for name in ("page.css", "charts.css", "what_if.css")],
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -6,6 +6,7 @@ within one group of every feature, and the model's own groups say here which gro
 
 import base64
 import math
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ import numpy as np
 from tablebayes.base.arrays import Floats
 from tablebayes.base.formatting import escaped
 from tablebayes.base.kinds import Value, to_number
+from tablebayes.model import terms
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import FLOOR, TIE
 from tablebayes.model.feature import Feature
@@ -26,13 +28,26 @@ from tablebayes.model.groups import (
     by_slot,
     without_collisions,
 )
-from tablebayes.model.importance import ranked
+from tablebayes.model.importance import ranked, telling_terms
 from tablebayes.model.state import ModelState
 from tablebayes.report.features import largest
 from tablebayes.report.formatting import colour, group_text
 from tablebayes.scoring.plan import Cuts, Matcher
 
 MOST_CHOICES = 500  # of a category; past this, the rarest are not offered
+MOST_TERM_POINTS = 1_000_000  # terms × classes of one text, which take 11 MB
+TYPICAL_WORDS = 5
+TERM_RULE = {
+    "folded": terms.FOLDED,
+    "masks": terms.MASKS,
+    "word": terms.WORD,
+    "unspaced": terms.UNSPACED,
+    "start": terms.START,
+    "end": terms.END,
+    "beginning": terms.BEGINNING,
+    "andSoOn": terms.AND_SO_ON,
+    "lengths": list(terms.LENGTHS.items()),
+}
 
 
 class FormChoice(NamedTuple):
@@ -51,7 +66,7 @@ class FormField(NamedTuple):
 
 
 def what_if(model: ModelState) -> dict[str, Any]:
-    features = [feature for feature, _ in ranked(model) if feature.weight]
+    features = [feature for feature, _ in ranked(model) if feature.weight and not feature.terms]
     by_column: dict[str, list[tuple[Feature, int]]] = {}
     for feature in features:
         for axis, side in enumerate(feature.groups):
@@ -75,6 +90,24 @@ def what_if(model: ModelState) -> dict[str, Any]:
             for column, field in fields.items()
         ],
         "features": [_feature(feature, fields) for feature in features],
+        "texts": [_text(feature) for feature in model.texts],
+        "termRule": TERM_RULE if model.texts else None,
+    }
+
+
+def _text(feature: Feature) -> dict[str, Any]:
+    """Describe a text's terms. The typical text of a class is its most telling words."""
+    assert feature.terms
+    labels, kept = feature.labels, largest(feature.share, MOST_TERM_POINTS // feature.points.shape[1])
+    telling = ([labels[at] for at in slots] for slots in telling_terms(feature, TYPICAL_WORDS**2))
+    return {
+        "name": escaped(feature.name),
+        "kind": feature.terms.rule,
+        "terms": [labels[at] for at in kept],
+        "omitted": len(labels) - len(kept),
+        "typical": [" ".join([t for t in own if re.fullmatch(r"\w+", t)][:TYPICAL_WORDS]) for own in telling],
+        "points": _packed(feature.points[kept]),
+        "noEvidence": None if feature.no_evidence_points is None else feature.no_evidence_points.tolist(),
     }
 
 

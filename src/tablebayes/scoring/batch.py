@@ -16,6 +16,7 @@ from tablebayes.model.conventions import floored_log
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.binning import Binner
 from tablebayes.scoring.plan import ScoringPlan
+from tablebayes.scoring.terms import HeldTerms, TermMatcher
 from tablebayes.scoring.unused import UnusedCounter, UnusedValues
 from tablebayes.scoring.values import InputValues
 
@@ -24,8 +25,15 @@ T = TypeVar("T")
 TILE = 512  # rows whose scores stay in cache while every feature is added to them
 
 
+class Slots(NamedTuple):
+    """The groups that some rows are in."""
+
+    single: Codes  # the plan's summands × rows
+    terms: list[HeldTerms]  # for each of its texts
+
+
 class Binned(NamedTuple):
-    slots: Codes  # scored features × rows
+    slots: Slots
     unused: UnusedValues
 
 
@@ -35,15 +43,18 @@ class Scorer:
     def __init__(self, model: ModelState) -> None:
         self.model = model
         self.plan = ScoringPlan(model)
-        self.binner = Binner([term.feature.groups for term in self.plan.terms])
+        self.binner = Binner([summand.feature.groups for summand in self.plan.summands])
         self._unused = UnusedCounter(self.plan)
-        tables = [term.points for term in self.plan.terms]
-        self.starts = np.cumsum([0, *map(len, tables)])  # of each feature in `points`
+        self.texts = [TermMatcher(feature.terms) for feature in self.plan.texts if feature.terms]
+        self.columns = [*self.binner.columns, *(text.groups.name for text in self.texts)]
+        tables = [*(summand.points for summand in self.plan.summands), *(text.slot_points for text in self.plan.texts)]
+        self.starts = np.cumsum([0, *map(len, tables)])  # of each of the plan's features in `points`
         self.points = np.concatenate([np.empty((0, len(model.classes))), *tables])  # slots × classes
+        self.text_starts: list[int] = self.starts[len(self.plan.summands) : -1].tolist()
 
     def map(self, work: Callable[[Batch], T], source: Source, n_jobs: int | None = None) -> Iterator[T]:
         """Do `work` on each batch of the columns that scoring reads."""
-        return source.map(work, self.binner.columns, n_jobs)
+        return source.map(work, self.columns, n_jobs)
 
     def gather(
         self, source: Source, finish: Callable[[Floats], NDArray[Any]], over_evidence: bool, n_jobs: int | None
@@ -66,13 +77,15 @@ class Scorer:
     def bin(self, batch: Batch) -> Binned:
         values = InputValues(batch)
         slots = self.binner.bin(values)
-        return Binned(slots, self._unused.count(values, slots))
+        return Binned(Slots(slots, [text.match(batch) for text in self.texts]), self._unused.count(values, slots))
 
-    def scores(self, slots: Codes, over_evidence: bool = False) -> Floats:
+    def scores(self, slots: Slots, over_evidence: bool = False) -> Floats:
         """ln G as rows × classes, or with `over_evidence` ln [G / ∏ P(x_k)]."""
-        scores = np.empty((slots.shape[1], len(self.model.classes)))
+        scores = np.empty((slots.single.shape[1], len(self.model.classes)))
         points = self._points_over_evidence if over_evidence else self.points
-        _add_points(slots, self.starts, points, self.model.class_points, scores)
+        _add_points(slots.single, self.starts, points, self.model.class_points, scores)
+        for start, held in zip(self.text_starts, slots.terms, strict=True):
+            held.add_points(points[start:], scores)
         return scores
 
     @cached_property
@@ -83,8 +96,8 @@ class Scorer:
                 'assumes; fit with the method "classic", or use the predicted probabilities'
             )
         # A group that no row fell in has P(x_k) = 0. There is nothing to divide by, so it is left undivided.
-        shares = [np.where(f.share > 0, floored_log(f.share), 0.0) for f in self.model.scored]
-        tables = [f.by_slot(share[..., None]) for f, share in zip(self.model.scored, shares, strict=True)]
+        shares = [np.where(f.share > 0, floored_log(f.share), 0.0) for f in self.plan.features]
+        tables = [f.by_slot(share[..., None]) for f, share in zip(self.plan.features, shares, strict=True)]
         return np.asarray(self.points - np.concatenate([np.empty((0, 1)), *tables]))
 
 

@@ -3,19 +3,28 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tablebayes.base.arrays import Codes, Floats, Positions
+from tablebayes.base.arrays import Floats, Positions
 from tablebayes.base.kinds import text_of
 from tablebayes.io.batch import Batch
 from tablebayes.model.conventions import winners
 from tablebayes.model.feature import Feature
 from tablebayes.model.importance import effects
 from tablebayes.model.inputs import Input
-from tablebayes.scoring.batch import Scorer
+from tablebayes.scoring.batch import Scorer, Slots
 from tablebayes.scoring.values import InputValues
+
+
+class Lines(NamedTuple):
+    """Lines of an explanation: each is one group that one row is in."""
+
+    rows: Positions
+    cells: Positions  # where the group is in the scorer's points
+    amounts: Floats  # how many times it counts
 
 
 @dataclass(frozen=True)
@@ -23,17 +32,28 @@ class Explainer:
     scorer: Scorer
 
     def __call__(self, batch: Batch) -> pl.DataFrame:
-        """For each row: the class's own points, then the features by their effect on the predicted class."""
-        model, height = self.scorer.model, batch.height
+        """For each row: the class's own points, then the row's groups by their effect on the predicted class."""
+        model, plan, height = self.scorer.model, self.scorer.plan, batch.height
         slots, _ = self.scorer.bin(batch)
-        cells, on_prediction = self._effects_on(slots, winners(self.scorer.scores(slots)))
-        order = np.argsort(-np.abs(on_prediction.T), axis=1, kind="stable")  # rows × features
+        predicted = winners(self.scorer.scores(slots))
         # The class's own points stand as one more feature, after the last, with one slot.
-        features = np.column_stack([np.full(height, len(slots)), order])
-        cells = np.column_stack([np.full(height, len(self.scorer.points)), np.take_along_axis(cells.T, order, axis=1)])
         points = np.vstack([self.scorer.points, model.class_points])
-        rows = np.broadcast_to(np.arange(height)[:, None], cells.shape)
-        values = pl.concat([*(_values(batch, f) for f in model.scored), pl.Series([None] * height, dtype=pl.String)])
+        singles = np.vstack([np.full(height, len(points) - 1), self._cells(slots)])
+        terms = self._term_lines(slots)
+        parts = [Lines(np.tile(np.arange(height), len(singles)), singles.ravel(), np.ones(singles.size)), *terms]
+        rows, cells, amounts = map(np.concatenate, zip(*parts, strict=True))
+        values = pl.concat(
+            [
+                pl.Series([None] * height, dtype=pl.String),
+                *(_values(batch, summand.feature) for summand in plan.summands),
+                *(self._times_held(own, text) for own, text in zip(terms, self._text_ends, strict=True)),
+            ]
+        )
+        sizes = np.abs(effects(points)[cells, predicted[rows]] * amounts)
+        sizes[:height] = np.inf
+        order = np.lexsort((-sizes, rows))
+        rows, cells, amounts = rows[order], cells[order], amounts[order, None]
+        features = self.scorer.starts.searchsorted(cells, "right") - 1
 
         def for_each_class(series: pl.Series, positions: Positions) -> pl.Series:
             return series.gather(np.repeat(positions.astype(np.uint32), len(model.classes)))
@@ -42,26 +62,30 @@ class Explainer:
             {
                 "row": np.repeat(rows + batch.start, len(model.classes)),
                 "feature": for_each_class(
-                    pl.Series([*(f.name for f in model.scored), None], dtype=pl.String), features
+                    pl.Series([*(f.name for f in plan.features), None], dtype=pl.String), features
                 ),
-                "value": for_each_class(values, features * height + rows),
+                "value": for_each_class(values, order),
                 "group": for_each_class(pl.Series([*self._labels, None], dtype=pl.String), cells),
                 "class": pl.Series(model.classes).gather(
                     np.tile(np.arange(len(model.classes), dtype=np.uint32), cells.size)
                 ),
-                "points": points[cells].ravel(),
-                "effect": effects(points)[cells].ravel(),
+                "points": (points[cells] * amounts).ravel(),
+                "effect": (effects(points)[cells] * amounts).ravel(),
             }
         )
 
-    def reasons(self, slots: Codes, predicted: Positions, most: int) -> list[pl.Series]:
-        """For each row, the features that did most for its predicted class: a text and an effect for each."""
-        cells, effect = self._effects_on(slots, predicted)
+    def reasons(self, slots: Slots, predicted: Positions, most: int) -> list[pl.Series]:
+        """For each row, the groups that did most for its predicted class: a text and an effect for each."""
+        cells = self._cells(slots)
+        effect = self._effects.take(cells * self._effects.shape[1] + predicted)
+        for lines in self._term_lines(slots):
+            own_cells, own_effect = self._best_terms(lines, predicted, most)
+            cells, effect = np.vstack([cells, own_cells]), np.vstack([effect, own_effect])
         effect, rows = np.ascontiguousarray(effect.T), np.arange(len(predicted))
         columns = []
         for _ in range(most):
             cell, amount = np.zeros(len(rows), np.uint32), np.zeros(len(rows))
-            if len(slots):
+            if len(cells):
                 best = effect.argmax(axis=1)
                 cell, amount = cells[best, rows].astype(np.uint32), effect[rows, best]
                 effect[rows, best] = 0
@@ -70,10 +94,34 @@ class Explainer:
             columns.append(pl.Series(np.where(is_reason, amount.round(4), np.nan), nan_to_null=True))
         return columns
 
-    def _effects_on(self, slots: Codes, classes: Positions) -> tuple[Positions, Floats]:
-        """As features × rows: where each row's group is in the points, and its effect on that row's class."""
-        cells = slots + self.scorer.starts[:-1, None]
-        return cells, self._effects.take(cells * self._effects.shape[1] + classes)
+    def _cells(self, slots: Slots) -> Positions:
+        """As summands × rows: where each row's group is in the points."""
+        return np.asarray(slots.single + self.scorer.starts[: len(slots.single), None])
+
+    def _term_lines(self, slots: Slots) -> list[Lines]:
+        merged = zip((held.merged() for held in slots.terms), self.scorer.text_starts, strict=True)
+        return [Lines(held.rows, held.slots.astype(np.intp) + start, held.amounts) for held, start in merged]
+
+    def _best_terms(self, lines: Lines, predicted: Positions, most: int) -> tuple[Positions, Floats]:
+        """As `most` × rows: the cells and effects of the terms that do most for each row's predicted class."""
+        effect = self._effects[lines.cells, predicted[lines.rows]] * lines.amounts
+        order = np.lexsort((-effect, lines.rows))
+        ranks = np.arange(len(order)) - lines.rows.searchsorted(lines.rows)
+        best, places = order[ranks < most], (ranks[ranks < most], lines.rows[ranks < most])
+        cells, best_effects = np.zeros((most, len(predicted)), np.intp), np.zeros((most, len(predicted)))
+        cells[places], best_effects[places] = lines.cells[best], effect[best]
+        return cells, best_effects
+
+    @property
+    def _text_ends(self) -> list[int]:
+        """Each text's last cell, which is that of no evidence."""
+        return [int(end) - 1 for end in self.scorer.starts[len(self.scorer.plan.summands) + 1 :]]
+
+    @staticmethod
+    def _times_held(lines: Lines, no_evidence: int) -> pl.Series:
+        amounts, which = np.unique(np.where(lines.cells == no_evidence, 0, lines.amounts), return_inverse=True)
+        texts = [f"{amount:g} ×" if amount else None for amount in amounts.tolist()]
+        return pl.Series(texts, dtype=pl.String).gather(which.astype(np.uint32))
 
     @cached_property
     def _effects(self) -> Floats:
@@ -81,11 +129,11 @@ class Explainer:
 
     @cached_property
     def _labels(self) -> list[str]:
-        return [label for feature in self.scorer.model.scored for label in _slot_labels(feature)]
+        return [label for feature in self.scorer.plan.features for label in _slot_labels(feature)]
 
     @cached_property
     def _reasons(self) -> pl.Series:
-        names = np.repeat(np.array([f.name for f in self.scorer.model.scored], object), np.diff(self.scorer.starts))
+        names = np.repeat(np.array([f.name for f in self.scorer.plan.features], object), np.diff(self.scorer.starts))
         return pl.Series([*map("{}: {}".format, names, self._labels), None], dtype=pl.String)
 
 

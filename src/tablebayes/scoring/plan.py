@@ -16,7 +16,7 @@ from tablebayes.base.kinds import Kind, Value, text_of
 from tablebayes.base.missing import MISSING
 from tablebayes.io.convert import TRUTHS
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Categories, Groups, Intervals
+from tablebayes.model.groups import Categories, Groups, Intervals, Terms
 from tablebayes.model.state import ModelState
 
 DECIMAL = re.compile(r"[-+]?[0-9]{1,18}(?:\.[0-9]{1,9})?")
@@ -62,6 +62,7 @@ class Matcher:
     """
 
     def __init__(self, groups: Groups) -> None:
+        assert not isinstance(groups, Terms)
         self.groups, self.input = groups, groups.input
         self.missing_slot, self.unseen_slot, self.slots = groups.missing_slot, groups.unseen_slot, groups.slots
         has_others = isinstance(groups, Categories) and groups.has_others
@@ -117,7 +118,7 @@ def _retyped(slots: Mapping[str, int], categories: Iterable[Value]) -> dict[str,
     return {form: min(own) for form, own in found.items() if len(own) == 1 and form not in taken}
 
 
-class Term(NamedTuple):
+class Summand(NamedTuple):
     """One feature's part of the sum. A pair's slot is the first slot × the second matcher's slots + the second."""
 
     feature: Feature
@@ -126,14 +127,19 @@ class Term(NamedTuple):
 
 
 class ScoringPlan:
-    """ln G of a class is its `class_points` plus, for each term, the points of the row's slot."""
+    """ln G of a class is its `class_points` plus, for each summand, the points of the row's slot.
+
+    Each of `texts` then adds the points of every term that the row holds, by the rule in model/terms.py.
+    """
 
     def __init__(self, model: ModelState) -> None:
         self.model, self.classes, self.class_points = model, model.classes, model.class_points
+        self.texts, features = model.texts, [feature for feature in model.scored if not feature.terms]
         # Pairs often share a grouping, which then needs matching only once.
-        matchers = {groups: Matcher(groups) for feature in model.scored for groups in feature.groups}
+        matchers = {groups: Matcher(groups) for feature in features for groups in feature.groups}
         self.matchers = list(matchers.values())
-        self.terms = [
-            Term(feature, tuple(matchers[groups] for groups in feature.groups), feature.slot_points)
-            for feature in model.scored
+        self.summands = [
+            Summand(feature, tuple(matchers[groups] for groups in feature.groups), feature.slot_points)
+            for feature in features
         ]
+        self.features = [*features, *self.texts]

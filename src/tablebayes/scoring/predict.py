@@ -36,7 +36,7 @@ class Predictor:
     @property
     def columns(self) -> list[str]:
         """The columns to read."""
-        return [*self.scorer.binner.columns, *self.keep]
+        return [*self.scorer.columns, *self.keep]
 
     @property
     def added(self) -> list[str]:

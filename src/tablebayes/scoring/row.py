@@ -12,12 +12,13 @@ from tablebayes.base.kinds import Kind, Value, to_number
 from tablebayes.io.batch import Batch
 from tablebayes.io.convert import converter
 from tablebayes.io.series import to_series
-from tablebayes.model.groups import Intervals
+from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.inputs import Column, Input
 from tablebayes.model.transforms import DATES
 from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.matching import absent_column
 from tablebayes.scoring.plan import Matcher
+from tablebayes.scoring.terms import HeldTerms, TermMatcher
 from tablebayes.scoring.values import NUMPY
 
 # Values of these types need no conversion. Any other takes the way that a batch takes.
@@ -36,9 +37,10 @@ class RowScorer:
         self.classes, self.columns = model.classes, frozenset(model.scored_columns)
         self.known_columns = frozenset(model.known_columns)
         self.features = [
-            (start, [(m.input.name, _ready_types(m.input), m, m.slots) for m in term.matchers])
-            for start, term in zip(scorer.starts.tolist(), scorer.plan.terms, strict=False)
+            (start, [(m.input.name, _ready_types(m.input), m, m.slots) for m in summand.matchers])
+            for start, summand in zip(scorer.starts.tolist(), scorer.plan.summands, strict=False)
         ]
+        self.texts = [(text, scorer.points[at:]) for text, at in zip(scorer.texts, scorer.text_starts, strict=True)]
         self.points, self.class_points = scorer.points, model.class_points
         self._spellings = lru_cache(maxsize=64)(self._find_spellings)
 
@@ -54,7 +56,10 @@ class RowScorer:
                 value = row.get(name)
                 position = position * slots + (matcher.slot(value) if type(value) in ready else _slot(matcher, row))
             positions.append(start + position)
-        scores = (self.points.take(positions, axis=0).sum(axis=0) + self.class_points).tolist()
+        sums = self.points.take(positions, axis=0).sum(axis=0) + self.class_points
+        for text, points in self.texts:
+            _terms(text, row[text.groups.name]).add_points(points, sums[None])
+        scores = sums.tolist()
         top = max(scores)
         odds = [math.exp(score - top) for score in scores]
         total = sum(odds)
@@ -92,11 +97,17 @@ def _ready_types(input_: Input) -> frozenset[type]:
 def _slot(matcher: Matcher, row: Mapping[str, Any]) -> int:
     """Find the slot of a value that must be converted or computed first."""
     input_, groups = matcher.input, matcher.groups
-    if not input_.transform and not isinstance(groups, Intervals):
+    if not input_.transform and isinstance(groups, Categories):
         return matcher.slot(_converted(input_.columns[0], row[input_.name], groups.slot_of))
     if isinstance(groups, Intervals) and (slot := groups.named_slot(row.get(input_.name))) >= 0:
         return slot
     return matcher.slot(float(input_.compute(NUMPY, lambda column: _number(column, row[column.name]))))
+
+
+def _terms(text: TermMatcher, value: Any) -> HeldTerms:
+    if type(value) is str and not text.rule.is_sparse:
+        return text.match_texts([value])
+    return text.match(Batch(1, {text.groups.name: to_series(text.groups.name, [value])}))
 
 
 def _number(column: Column, value: Any) -> float:

@@ -72,7 +72,7 @@ class _Side(NamedTuple):
     """Where one input's slots can be read from those of a feature."""
 
     matcher: Matcher
-    term: int
+    summand: int
     stride: int
     shares: list[float]  # of its groups in training
 
@@ -80,7 +80,7 @@ class _Side(NamedTuple):
 class UnusedCounter:
     def __init__(self, plan: ScoringPlan) -> None:
         self.sides: dict[str, _Side] = {}
-        for at, (feature, matchers, _) in enumerate(plan.terms):
+        for at, (feature, matchers, _) in enumerate(plan.summands):
             for axis, matcher in enumerate(matchers):
                 if matcher.input.name not in self.sides or not feature.is_pair:
                     shares = feature.share.sum(axis=1 - axis) if feature.is_pair else feature.share
@@ -88,16 +88,16 @@ class UnusedCounter:
                     self.sides[matcher.input.name] = _Side(matcher, at, stride, [*shares.tolist(), 0.0])
 
     def count(self, values: InputValues, slots: Codes) -> UnusedValues:
-        """`slots` is terms × rows. A date past a limit is not counted, as all future dates are."""
+        """`slots` is summands × rows. A date past a limit is not counted, as all future dates are."""
         batch = values.batch
         if not batch.height:
             return UnusedValues()
         unused = UnusedValues(unreadable=+Counter(batch.unreadable), rows=batch.height)
         first_row = slots[:, 0].tolist()
-        for name, (matcher, term, stride, shares) in self.sides.items():
-            slot = first_row[term] // stride % matcher.slots
+        for name, (matcher, summand, stride, shares) in self.sides.items():
+            slot = first_row[summand] // stride % matcher.slots
             is_odd = slot in (matcher.missing_slot, matcher.default_slot) and slot != matcher.unseen_slot
-            if is_odd and np.all(slots[term] // stride % matcher.slots == slot):
+            if is_odd and np.all(slots[summand] // stride % matcher.slots == slot):
                 (unused.all_missing if slot == matcher.missing_slot else unused.all_others)[name] = shares[slot]
             if isinstance(matcher.first, Exact) and matcher.default_slot == matcher.unseen_slot:
                 codes, distinct = values.coded(matcher.input)

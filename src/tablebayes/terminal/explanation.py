@@ -1,15 +1,20 @@
 """One row's explanation, drawn for a terminal."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 from rich.console import Group
 
+from tablebayes.base.arrays import Floats
 from tablebayes.model.conventions import winners
 from tablebayes.terminal.style import plain, probability_text, table
 
 MOST_CLASSES = 3  # side by side
+MOST_TERMS = 15  # of one text; the rest are summed in one line
+
+Described = list[tuple[str | None, ...]]  # feature, value and group
 
 
 def explanation_view(explained: pl.DataFrame, classes: Sequence[str]) -> Group:
@@ -20,6 +25,7 @@ def explanation_view(explained: pl.DataFrame, classes: Sequence[str]) -> Group:
     best = int(winners(scores[None])[0])
     shown = [best, *(at for at in np.argsort(-scores, kind="stable").tolist() if at != best)][:MOST_CLASSES]
     described = explained.gather_every(len(classes)).select("feature", "value", "group").rows()
+    described, points, effects = _with_terms_folded(described, points, effects)
     rows = [
         [
             feature or "(the class itself)",
@@ -40,3 +46,16 @@ def explanation_view(explained: pl.DataFrame, classes: Sequence[str]) -> Group:
         total.style = "bold"
     title = f'Row {explained["row"][0]:,}: "{classes[best]}", with probability {probability_text(chances[best])}'
     return Group(plain(title, "bold"), drawn)
+
+
+def _with_terms_folded(described: Described, points: Floats, effects: Floats) -> tuple[Described, Floats, Floats]:
+    """Keep each feature's first lines, and add up its others. Only a text has more than one."""
+    totals, seen = Counter(line[0] for line in described), Counter[str | None]()
+    lines: dict[tuple[str | None, ...], list[int]] = {}
+    for at, (feature, value, group) in enumerate(described):
+        seen[feature] += 1
+        is_folded = seen[feature] > MOST_TERMS and totals[feature] > MOST_TERMS + 1
+        line = (feature, None, f"{totals[feature] - MOST_TERMS:,} more terms") if is_folded else (feature, value, group)
+        lines.setdefault(line, []).append(at)
+    points, effects = (np.array([numbers[own].sum(axis=0) for own in lines.values()]) for numbers in (points, effects))
+    return list(lines), points, effects

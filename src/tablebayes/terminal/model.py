@@ -7,10 +7,11 @@ from rich.console import Group, RenderableType
 from tablebayes.base.errors import counted, listed, quoted
 from tablebayes.base.formatting import count_text
 from tablebayes.model.feature import NO_EVIDENCE_LABEL
-from tablebayes.model.summary import BY_HAND, FeatureSummary, Summary, idle_features
+from tablebayes.model.summary import FeatureSummary, Summary, by_hand, idle_features
 from tablebayes.terminal.style import Numbers, WideTable, heading, plain, probability_text, table
 
 MANY_CLASSES = 30  # with more, even one feature's table is too long for a first look
+FEW_TERMS = 6  # for each class, where there are more classes than that
 TEXTBOOK = "For the textbook formula on raw frequencies, fit with --method classic --smoothing 0."
 
 
@@ -45,11 +46,11 @@ def _model(summary: Summary, tables: int | None, groups: int | None, ranks: int 
     yield from _unused(summary)
 
     for feature in used[:tables]:
-        yield from _feature(summary, feature, groups)
+        yield from (_telling_terms if feature.telling_terms else _feature)(summary, feature, groups)
     yield plain("")
     if unshown := len(used) - len(used[:tables]):
         yield plain(f"{counted(unshown, 'more table')} not shown.", "dim")
-    yield plain(BY_HAND[summary.method])
+    yield plain(by_hand(summary))
     if summary.rows is not None:
         yield plain(TEXTBOOK, "dim")
 
@@ -67,7 +68,7 @@ def _classes(summary: Summary, most: int | None) -> RenderableType:
 
 
 def _ranking(features: Sequence[FeatureSummary]) -> RenderableType:
-    rows = [[f.name, f.type, f"{len(f.groups):,}", f"{f.weight:g}", f"{f.importance:.1%}"] for f in features]
+    rows = [[f.name, f.type, f"{len(f.groups):,}", f.weight_text, f"{f.importance:.1%}"] for f in features]
     return table(["feature", "type", "groups", "weight", "importance"], rows, labels=2)
 
 
@@ -78,6 +79,17 @@ def _unused(summary: Summary) -> Iterator[RenderableType]:
         yield plain(f"Left out ({reason}): {quoted((c for c, why in summary.left_out.items() if why == reason), 20)}")
     if summary.likely_leaks:
         yield plain(f"Likely leak, as it alone nearly determines the target: {quoted(summary.likely_leaks)}", "yellow")
+
+
+def _telling_terms(summary: Summary, feature: FeatureSummary, most: int | None) -> Iterator[RenderableType]:
+    """List for each class the terms that speak most for it, each with its effect."""
+    rows = []
+    for at, slots in enumerate(feature.telling_terms or ()):
+        slots = slots[: FEW_TERMS if len(summary.classes) > FEW_TERMS else most]
+        terms = (f"{feature.groups[slot]} {feature.effect(slot, at):+.1f}" for slot in slots)
+        rows.append([summary.classes[at].name, ",  ".join(terms)])
+    yield heading(feature.name) + plain(f"  the most telling of {counted(len(feature.groups), 'term')}", "dim")
+    yield table(["class", "terms, each with its points above the average class's"], rows, labels=2)
 
 
 def _feature(
@@ -103,10 +115,12 @@ def _feature(
     if in_full and feature.counts is not None:
         sections.append(by_class("count class", feature.counts, count_text))
     sections.append(by_class("P(group | class)", feature.probability, probability_text))
+    if feature.term_weights:
+        sections.append([("weight", column([f"{feature.term_weights[at]:g}" for at in shown]))])
     if in_full or is_weighted:
         sections.append(by_class("points class", feature.points, "{:.4f}".format, feature.no_evidence))
 
-    yield heading(feature.name) + plain(f"  weight {feature.weight:g}" if is_weighted else "", "dim")
+    yield heading(feature.name) + plain(f"  weight {feature.weight_text}" if is_weighted else "", "dim")
     yield WideTable("group", labels, sections)
     if len(shown) < len(largest):
         yield plain(f"and {counted(len(largest) - len(shown), 'smaller group')}", "dim")

@@ -10,7 +10,15 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, Value
-from tablebayes.export.fields import Field, free_prefix, input_kinds, output_names, refuse_clashes, refuse_words
+from tablebayes.export.fields import (
+    Field,
+    free_prefix,
+    input_kinds,
+    output_names,
+    refuse_clashes,
+    refuse_texts,
+    refuse_words,
+)
 from tablebayes.export.pmml.counts import counts_for, split_class_points
 from tablebayes.export.pmml.elements import (
     DATA_TYPES,
@@ -44,6 +52,7 @@ def write_pmml(model: ModelState, path: PathLike) -> None:
 
 def _document(model: ModelState) -> Element:
     refuse_words(model.scored, "PMML")
+    refuse_texts(model, "PMML")
     kinds, outputs = input_kinds(model.scored, "PMML"), output_names(model)
     refuse_clashes(kinds, outputs, "PMML")
     target = without_collisions([*kinds, *outputs, model.target or "class"])[-1]
@@ -55,7 +64,7 @@ def _document(model: ModelState) -> Element:
     plan = ScoringPlan(model)
     class_points, rests = split_class_points(plan.class_points)
     derived, cells = _cells(plan, prefix)
-    tables = [term.points for term in plan.terms]
+    tables = [summand.points for summand in plan.summands]
     tables += rests
     tables = tables or [np.zeros((1, len(labels)))]  # the schema wants at least one input
     cells += [constant(0) for _ in tables[len(cells) :]]
@@ -109,7 +118,7 @@ def _cells(plan: ScoringPlan, prefix: str) -> tuple[list[Element], list[Element]
     for matcher, name in names.items():
         slot, working = slot_of(Field(matcher.groups), name)
         derived += [*working, _derived(name, slot, matcher.slots)]
-    for _, (first, *others), _ in plan.terms:
+    for _, (first, *others), _ in plan.summands:
         cell = field(names[first])
         for second in others:
             cell = apply("+", apply("*", cell, constant(second.slots)), field(names[second]))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tablebayes.base.errors import TableBayesError, quoted
-from tablebayes.export.fields import output_names
+from tablebayes.export.fields import output_names, refuse_texts
 from tablebayes.export.sql.dialect import INPUT, Dialect
 from tablebayes.export.sql.dialects import dialect_named
 from tablebayes.export.sql.inline import steps_of
@@ -26,7 +26,7 @@ def to_sql(
 
     `view` names a view to create from it. `lookup` names the tables of `to_sql_tables`, to read the model from.
     """
-    engine = dialect_named(dialect) if lookup is None else _with_lookup(dialect)
+    engine = dialect_named(dialect) if lookup is None else _with_lookup(model, dialect)
     keep = [keep] if isinstance(keep, str) else keep
     _check_names(model, engine, keep)
     outputs = [engine.identifier(name) for name in output_names(model)]
@@ -51,11 +51,13 @@ def to_sql(
 
 def to_sql_tables(model: ModelState, name: str, dialect: str = "duckdb") -> str:
     """One transaction that creates or reloads <name>_classes, <name>_features and <name>_groups."""
-    return "\n".join(loading_script(model, name, _with_lookup(dialect)))
+    return "\n".join(loading_script(model, name, _with_lookup(model, dialect)))
 
 
-def _with_lookup(dialect: str) -> Dialect:
+def _with_lookup(model: ModelState, dialect: str) -> Dialect:
     engine = dialect_named(dialect)
+    if not engine.matches or any(feature.terms and feature.terms.rule.is_sparse for feature in model.texts):
+        refuse_texts(model, engine.title)
     if not engine.has_lookup:
         raise TableBayesError(
             f"lookup tables are for DuckDB, SQLite and PostgreSQL; for {engine.title}, export one SELECT or a view"

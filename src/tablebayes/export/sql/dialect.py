@@ -54,6 +54,9 @@ class Dialect:
     has_plain_ends: ClassVar[str] = "ASCII({0}) BETWEEN 33 AND 126 AND ASCII(RIGHT({0}, 1)) BETWEEN 33 AND 126"
     by_number: ClassVar[re.Pattern[str]] = CONTROL  # the characters that are not written as they are
     array: ClassVar[tuple[str, str]]  # what goes round a list of doubles, and picks the {}th from 1
+    matches: ClassVar[str] = ""  # lists the matches in a text {0} of a pattern {1}; without it, no text is scored
+    has_match: ClassVar[str]  # tests a text {0} for a pattern {1}
+    usual_collation: ClassVar[str] = ""  # follows a text that is looked up, so that an index serves
     insert: ClassVar[str] = "INSERT"  # so that a failure undoes the whole transaction
     infinity: ClassVar[str] = "CAST('{}Infinity' AS DOUBLE)"
 

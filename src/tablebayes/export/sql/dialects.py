@@ -53,6 +53,7 @@ class DuckDB(Dialect):
     clock = "TYPEOF({0}) IN ('VARCHAR', 'TIME', 'INTERVAL') AND {1} LIKE '%:%'", "EPOCH(CAST({1} AS INTERVAL))"
     trim = f"REGEXP_REPLACE({{0}}, '{PADDING}', '', 'g')"
     array = ("CAST([", "] AS DOUBLE[])[{}]")
+    matches, has_match = "REGEXP_EXTRACT_ALL({0}, {1})", "REGEXP_MATCHES({0}, {1})"
 
 
 class PostgreSQL(InOneSubquery):
@@ -78,6 +79,8 @@ class PostgreSQL(InOneSubquery):
     trim = "BTRIM({0}, E'" + "".join(f"\\u{code:04x}" for code in SPACES) + "')"
     by_number = re.compile(r"([\x01-\x1f\\])")  # what a backslash means depends on standard_conforming_strings
     array = ("(CAST(ARRAY[", "] AS FLOAT8[]))[{}]")
+    matches, has_match = "ARRAY(SELECT m[1] FROM REGEXP_MATCHES({0}, {1}, 'g') AS m)", "{0} ~ {1}"
+    usual_collation = ' COLLATE "default"'
     infinity = "CAST('{}Infinity' AS FLOAT8)"
     fence = "OFFSET 0"
 

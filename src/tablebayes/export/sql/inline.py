@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, Value, from_number, text_of, to_number
-from tablebayes.export.fields import Field
+from tablebayes.export.fields import Field, refuse_texts
 from tablebayes.export.sql.dialect import Dialect
 from tablebayes.export.sql.text import Lines, Step, around, block, filled, indented, runs, summed
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import TIE
 from tablebayes.model.state import ModelState
-from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords, Rule, ScoringPlan, Term
+from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords, Rule, ScoringPlan, Summand
 
 MOST_POINTS = 2_000_000  # some 50 MB of SQL, which is more than a server takes in one statement
 RESULT_COMMENT = "The first class with the largest G, and each G over the sum of G"
@@ -21,6 +21,7 @@ LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
 
 def steps_of(model: ModelState, dialect: Dialect, outputs: Sequence[str]) -> list[Step]:
     """Return the query's steps. The last has the `outputs`: the winner's number from 1, then each probability."""
+    refuse_texts(model, f"a single query for {dialect.title}")
     size = sum(feature.points.size for feature in model.scored)
     if size > MOST_POINTS:
         raise TableBayesError(
@@ -35,10 +36,10 @@ def steps_of(model: ModelState, dialect: Dialect, outputs: Sequence[str]) -> lis
     scores = [dialect.double(points) for points in model.class_points.tolist()]
     steps: list[Step] = []
     # Each run of features carries on from the sums before it, so points are added in the library's order.
-    for number, terms in enumerate(runs(ScoringPlan(model).terms) or [()], 1):
+    for number, summands in enumerate(runs(ScoringPlan(model).summands) or [()], 1):
         suffix, passes = (f"_{number}", names) if steps else ("", [])
-        found, groups = _finding_groups((m for term in terms for m in term.matchers), dialect, suffix, passes)
-        sums = {name: _sum(scores[at], terms, at, groups, dialect) for at, name in enumerate(names)}
+        found, groups = _finding_groups((m for summand in summands for m in summand.matchers), dialect, suffix, passes)
+        sums = {name: _sum(scores[at], summands, at, groups, dialect) for at, name in enumerate(names)}
         steps += [*found, Step(f"scores{suffix}", "ln G of each class: its points, plus those of the groups", sums)]
         scores = [dialect.reference(steps[-1].name, name) for name in names]
     return [*steps, *_normalising(scores, dialect, outputs)]
@@ -126,9 +127,11 @@ def _number(number: float, meaning: Value, dialect: Dialect) -> str:
     return dialect.bound(number) + ("" if type(meaning) in (int, float) else f" /* {text_of(meaning)} */")
 
 
-def _sum(start: str, terms: Sequence[Term], class_: int, groups: Mapping[Matcher, str], dialect: Dialect) -> Lines:
+def _sum(
+    start: str, summands: Sequence[Summand], class_: int, groups: Mapping[Matcher, str], dialect: Dialect
+) -> Lines:
     lines = [f"CAST({start} AS {dialect.type('DOUBLE')})"]
-    for _, matchers, points in terms:
+    for _, matchers, points in summands:
         by_slot = points[:, class_].reshape([matcher.slots for matcher in matchers])
         by_number = by_slot[tuple(slice(len(matcher.groups) + 1) for matcher in matchers)]
         lines += indented(around("+ ", dialect.pick(by_number, [groups[matcher] for matcher in matchers])))

@@ -8,8 +8,20 @@ from collections.abc import Sequence
 from tablebayes.export.fields import LARGEST_EXACT, Field
 from tablebayes.export.sql.dialect import INPUT, Dialect
 from tablebayes.export.sql.inline import RESULT_COMMENT, is_winner, relative_odds
-from tablebayes.export.sql.tables import ANY_ROW, FOLDED, IN_RANGE, MISSING, OTHERS, field_name, fields_of, table_names
+from tablebayes.export.sql.tables import (
+    ANY_ROW,
+    FOLDED,
+    IN_RANGE,
+    MISSING,
+    OTHERS,
+    field_name,
+    fields_of,
+    table_names,
+    term_field,
+)
+from tablebayes.export.sql.terms import Tables, term_tables
 from tablebayes.export.sql.text import Lines, QueryFrame, Step, block, listed, select, selected, with_tables
+from tablebayes.model.groups import Terms
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.plan import USUAL_WORDS, Exact
 
@@ -22,12 +34,12 @@ def lookup_frame(model: ModelState, table: str, name: str, dialect: Dialect, out
     values = listed([any_row, *(row for field in fields_of(model).values() for row in _values(field, dialect))])
     result = Step("result", RESULT_COMMENT, dict(zip(outputs, _results(model, dialect), strict=True)))
     if not dialect.numbers_rows:
-        tables = _scoring(name, dialect, ["VALUES", *values], table_names(name, dialect)[0], key="")
+        tables = _scoring(model, name, dialect, ["VALUES", *values], table_names(name, dialect)[0], key="")
         return QueryFrame([f"FROM {table} AS {INPUT}", *dialect.subquery(tables, result, "odds")])
 
     fields = block(f"SELECT {ROW}, UNNEST([", values, f"], RECURSIVE := TRUE) FROM {ROWS} AS {INPUT}")
     classes = f"(SELECT {ROW} FROM {ROWS}) CROSS JOIN {table_names(name, dialect)[0]}"
-    tables = _scoring(name, dialect, fields, classes, key=f"{ROW}, ")
+    tables = _scoring(model, name, dialect, fields, classes, key=f"{ROW}, ")
     scored = [*tables, f"-- {result.comment}", *select([[ROW], *selected(result.columns)]), f"FROM odds GROUP BY {ROW}"]
     return QueryFrame(
         [f"FROM {ROWS} AS {INPUT}", *block("JOIN (", scored, f") AS result USING ({ROW})"), f"ORDER BY {ROW}"],
@@ -36,7 +48,7 @@ def lookup_frame(model: ModelState, table: str, name: str, dialect: Dialect, out
     )
 
 
-def _scoring(name: str, dialect: Dialect, fields: Lines, classes: str, key: str) -> Lines:
+def _scoring(model: ModelState, name: str, dialect: Dialect, fields: Lines, classes: str, key: str) -> Lines:
     """A WITH clause that ends in `odds`. `key` leads each list of columns, where rows are scored together."""
     _, features, groups = table_names(name, dialect)
     found = [
@@ -49,13 +61,15 @@ def _scoring(name: str, dialect: Dialect, fields: Lines, classes: str, key: str)
         "  AND (g.low IS NULL OR x.number > g.low) AND (g.high IS NULL OR x.number <= g.high)",
         f"GROUP BY {key}g.feature",
     ]
+    texts = {f"text_{number}": text.terms for number, text in enumerate(model.texts, 1) if text.terms}
+    cells = ["found", *(f"{own}_found" for own in texts)]
+    added = f'  SELECT {key}"class", points FROM {{}} AS x CROSS JOIN {{}} AS f WHERE f.cell = x.cell'
     scores = [
         f'SELECT {key}"class", SUM(points) AS score',
         "FROM (",
         f'  SELECT {key}"class", points FROM {classes}',
-        "  UNION ALL",
-        f'  SELECT {key}"class", points FROM found CROSS JOIN {features} AS f WHERE f.cell = found.cell',
-        ") AS terms",
+        *(line for own in cells for line in ("  UNION ALL", added.format(own, features))),
+        ") AS summands",
         f'GROUP BY {key}"class"',
     ]
     largest = f"SELECT *, MAX(score) OVER ({key and f'PARTITION BY {ROW}'}) AS best FROM scores"
@@ -67,11 +81,33 @@ def _scoring(name: str, dialect: Dialect, fields: Lines, classes: str, key: str)
                 "The first group that matches in each feature, or else no evidence. A pair needs both columns",
                 found,
             ),
+            *(table for own, terms in texts.items() for table in _finding_terms(terms, own, groups, dialect, key)),
             ("scores", "ln G of each class: its points, plus those of the groups", scores),
             ("largest", "The largest ln G", [largest]),
             ("odds", "G over the largest G", [f"SELECT *, {relative_odds('score', 'best')} AS g FROM largest"]),
         ]
     )
+
+
+def _finding_terms(terms: Terms, name: str, groups: str, dialect: Dialect, key: str) -> Tables:
+    """Return tables that end in <name>_found: the cell of each term of a text, or if it has none, of no evidence."""
+    field, source = dialect.text(term_field(terms)), key and f"FROM {ROWS} AS {INPUT}"
+    known = [
+        f"SELECT {key}g.first_cell AS cell FROM {name} AS x CROSS JOIN {groups} AS g",
+        f'WHERE g.field = {field} AND g."value" = x.term{dialect.usual_collation}',
+    ]
+    found = [
+        f"SELECT * FROM {name}_known",
+        "UNION ALL",
+        f"SELECT {key}g.first_cell FROM {groups} AS g {key and f'CROSS JOIN {ROWS} AS x'}",
+        f"""WHERE g.field = {field} AND g."value" = '{ANY_ROW}'""",
+        f"  AND NOT EXISTS (SELECT 1 FROM {name}_known AS k{key and f' WHERE k.{ROW} = x.{ROW}'})",
+    ]
+    return [
+        *term_tables(terms.input, name, dialect, key, source),
+        (f"{name}_known", "Those that the model has", known),
+        (f"{name}_found", "Or if there are none, no evidence", found),
+    ]
 
 
 def _results(model: ModelState, dialect: Dialect) -> list[Lines]:

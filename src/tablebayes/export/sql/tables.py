@@ -12,6 +12,7 @@ from tablebayes.export.fields import LARGEST_EXACT, Field, ranges_of
 from tablebayes.export.sql.dialect import Dialect
 from tablebayes.export.sql.text import Lines, around, block, filled, listed, runs
 from tablebayes.model import tables
+from tablebayes.model.groups import Terms
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.plan import USUAL_WORDS, Exact, Folded
 
@@ -66,8 +67,12 @@ def field_name(field: Field) -> str:
 
 def fields_of(model: ModelState) -> dict[str, Field]:
     """Return the fields that the query reads, by name. A refresh may give weight to a feature that has none."""
-    fields = (Field(groups) for feature in model.shown for groups in feature.groups)
+    fields = (Field(groups) for feature in model.shown if not feature.terms for groups in feature.groups)
     return {field_name(field): field for field in fields}
+
+
+def term_field(terms: Terms) -> str:
+    return f"{terms.name}: {terms.rule}"
 
 
 def _keys(field: Field) -> Iterator[tuple[str, str, float | None, float | None, int]]:
@@ -116,9 +121,12 @@ def _features(model: ModelState) -> LookupTable:
 
 def _groups(model: ModelState, dialect: Dialect) -> LookupTable:
     """Map values to cells. In a pair, one column gives `first_cell`, and the other how many `cells_on` from it."""
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for feature, start in zip(model.shown, _starts(model), strict=True):
-        if feature.weight:
+        if feature.weight and (terms := feature.terms):
+            lines = [*terms.terms, *[ANY_ROW] * (feature.no_evidence_points is not None)]
+            rows += [(term_field(terms), t, None, None, feature.name, at, None) for at, t in enumerate(lines, start)]
+        elif feature.weight:
             first, *others = feature.groups
             step, on = feature.share.size // len(first), None if others else 0
             rows += [(*key, feature.name, start + step * slot, on) for *key, slot in _keys(Field(first))]
@@ -126,7 +134,7 @@ def _groups(model: ModelState, dialect: Dialect) -> LookupTable:
             if feature.no_evidence_points is not None:
                 rows.append((ANY_ROW, "", None, None, feature.name, start + feature.share.size, None))
     types = {"field": "TEXT", "value": "TEXT", "low": "DOUBLE", "high": "DOUBLE", "feature": "TEXT"}
-    fields = [ANY_ROW]
+    fields = [ANY_ROW, *(term_field(feature.terms) for feature in model.texts if feature.terms)]
     for name, own in fields_of(model).items():
         fields += [name, *[name + FOLDED] * own.is_text, *[name + OTHERS] * isinstance(own.first, Exact)]
     known = _only("field", [*map(dialect.text, fields)], "a_new_column")

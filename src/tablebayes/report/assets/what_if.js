@@ -10,6 +10,12 @@ const model = JSON.parse(byId("model").textContent);
 const selects = [...document.querySelectorAll("select[data-field]")];
 const positions = model.classes.map((_, at) => at);
 const features = model.features.map((feature) => ({ ...feature, points: unpack(feature.points) }));
+const boxes = [...document.querySelectorAll("textarea[data-text]")];
+const texts = model.texts.map((text) => ({
+  ...text,
+  points: unpack(text.points),
+  slots: new Map(text.terms.map((term, slot) => [term, slot])),
+}));
 let isUnfolded = false;
 
 function unpack(text) {
@@ -18,10 +24,10 @@ function unpack(text) {
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const together = (chances, classes) => sum(classes.map((at) => chances[at]));
-const totals = (terms) => positions.map((at) => sum(terms.map((term) => term.points[at])));
+const totals = (lines) => positions.map((at) => sum(lines.map((line) => line.points[at])));
 
 /** What a feature adds to each class for the chosen row. */
-function term({ name, sides, points, noEvidence }) {
+function featureLine({ name, sides, points, noEvidence }) {
   const groups = sides.map((side) => side.groups[selects[side.field].selectedIndex]);
   if (groups.includes(-1)) return { name, group: "no evidence", points: noEvidence ?? positions.map(() => 0) };
   const cell = sides.reduce((at, side, axis) => at * side.labels.length + groups[axis], 0);
@@ -29,16 +35,30 @@ function term({ name, sides, points, noEvidence }) {
   return { name, group, points: positions.map((at) => points[cell * positions.length + at]) };
 }
 
+/** What each known term of a typed text adds to each class. */
+function textLines({ name, kind, slots, points, noEvidence }, box) {
+  const times = new Map();
+  for (const term of termsOf(boxes[box].value, kind, model.termRule)) {
+    if (slots.has(term)) times.set(term, (times.get(term) ?? 0) + 1);
+  }
+  if (!times.size) return [{ name, group: "no evidence", points: noEvidence ?? positions.map(() => 0) }];
+  return [...times].map(([term, count]) => ({
+    name,
+    group: count > 1 ? `${count} × ${term}` : term,
+    points: positions.map((at) => count * points[slots.get(term) * positions.length + at]),
+  }));
+}
+
 function score() {
   const start = { name: "The class itself", group: "", points: model.classes.map((each) => each.points) };
-  const terms = features.map(term);
-  const scores = totals([start, ...terms]);
+  const lines = [...features.map(featureLine), ...texts.flatMap(textLines)];
+  const scores = totals([start, ...lines]);
   const top = Math.max(...scores);
   const odds = scores.map((each) => Math.exp(each - top));
   const total = sum(odds);
   const winner = scores.findIndex((each) => each >= top - model.tie);
   const others = positions.filter((at) => at !== winner).sort((a, b) => scores[b] - scores[a]);
-  return { start, terms, scores, chances: odds.map((odd) => odd / total), order: [winner, ...others] };
+  return { start, lines, scores, chances: odds.map((odd) => odd / total), order: [winner, ...others] };
 }
 
 function element(tag, className, ...children) {
@@ -91,17 +111,18 @@ function showChances({ chances, order }) {
   byId("chances").dataset.exact = JSON.stringify(chances);
 }
 
-function showArithmetic({ start, terms, scores, chances, order }) {
+function showArithmetic({ start, lines, scores, chances, order }) {
   const shown = order.slice(0, CLASSES_WORKED);
+  const noun = texts.length ? "lines" : "features";
   const effect = ({ points }) => Math.abs(points[order[0]] - sum(points) / points.length);
-  const ordered = [...terms].sort((a, b) => effect(b) - effect(a));
+  const ordered = [...lines].sort((a, b) => effect(b) - effect(a));
   const rest = ordered.length > FEATURES_WORKED + 1 ? ordered.slice(FEATURES_WORKED) : [];
-  const folded = { name: `${rest.length} other features`, group: "together", points: totals(rest) };
+  const folded = { name: `${rest.length} other ${noun}`, group: "together", points: totals(rest) };
   const listed = rest.length && !isUnfolded ? [...ordered.slice(0, FEATURES_WORKED), folded] : ordered;
 
   const write = model.multiply ? factor : fixed;
   const row = (className, heading, cells) => element("tr", className, element("th", "", ...heading), ...cells);
-  const termRow = ({ name, group, points }) => {
+  const lineRow = ({ name, group, points }) => {
     const best = Math.max(...shown.map((at) => points[at]));
     const isEven = shown.every((at) => points[at] === best);
     const cell = (at) => painted(element("td", !isEven && points[at] === best ? "best" : "", write(points[at])), at);
@@ -114,14 +135,14 @@ function showArithmetic({ start, terms, scores, chances, order }) {
     element(
       "tbody",
       "",
-      ...[start, ...listed].map(termRow),
+      ...[start, ...listed].map(lineRow),
       totalRow(model.multiply ? "Product" : "Score", (at) => write(scores[at])),
       totalRow("Probability", (at) => percent(chances, [at])),
     ),
   );
   byId("impossible").hidden = scores[order[0]] > model.floor;
   byId("unfold").hidden = !rest.length;
-  byId("unfold").textContent = isUnfolded ? "Show fewer" : `Show all ${terms.length} features`;
+  byId("unfold").textContent = isUnfolded ? "Show fewer" : `Show all ${lines.length} ${noun}`;
 }
 
 function update() {
@@ -134,14 +155,15 @@ function update() {
 function applyPreset() {
   const preset = byId("preset").selectedIndex;
   model.fields.forEach((field, at) => (selects[at].selectedIndex = field.typical[preset] ?? field.choices.length - 1));
+  texts.forEach((text, at) => (boxes[at].value = text.typical[preset] ?? ""));
   update();
 }
 
 model.fields.forEach((field, at) => selects[at].append(...field.choices.map((label) => new Option(label))));
 byId("preset").append(...model.classes.map(({ name }) => new Option(`Typical of ${name}`)), new Option("All missing"));
 byId("preset").addEventListener("change", applyPreset);
-for (const select of selects) {
-  select.addEventListener("change", () => {
+for (const control of [...selects, ...boxes]) {
+  control.addEventListener(boxes.includes(control) ? "input" : "change", () => {
     byId("preset").selectedIndex = -1;
     update();
   });
