@@ -11,7 +11,8 @@ FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)} | {0x3000: 0x20
 def fold(text: str) -> str:
     """Remove what changes by accident: letter case, padding, width, how accents are encoded, and 1 becoming 1.0."""
     text = text if text.isascii() else unicodedata.normalize("NFC", text).translate(FULL_WIDTH)
-    return WHOLE_NUMBER.sub(r"\1", text.strip().casefold())
+    text = text.strip().casefold()
+    return WHOLE_NUMBER.sub(r"\1", text) if text.endswith("0") else text
 
 
 def by_folded(values: Iterable[object]) -> dict[str, str]:

@@ -30,6 +30,7 @@ DTYPES: dict[Kind, pl.DataType] = {
 }
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True)
 TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False)
+TIME_DTYPES = (pl.Duration, pl.Time)  # read as seconds
 NO_ROWS = np.empty(0, np.intp)
 NO_SCHEMA = Schema()
 
@@ -40,9 +41,9 @@ class Converted(NamedTuple):
 
 
 def kind_of_dtype(dtype: pl.DataType) -> Kind | None:
-    if dtype.is_numeric() or dtype in (pl.Duration, pl.Time):
+    if dtype.is_numeric() or isinstance(dtype, TIME_DTYPES):
         return Kind.NUMBER
-    if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
+    if isinstance(dtype, (pl.String, pl.Categorical, pl.Enum, pl.Null)):
         return Kind.TEXT
     return {pl.Date: Kind.DATE, pl.Datetime: Kind.TIMESTAMP, pl.Boolean: Kind.BOOLEAN}.get(type(dtype))
 
@@ -107,11 +108,12 @@ def ambiguous_cell(name: str, kind: Kind, text: str) -> TableBayesError:
 
 
 def _cast(series: pl.Series, kind: Kind) -> pl.Series:
-    if series.dtype.is_integer():
+    dtype = series.dtype
+    if dtype.is_integer() or dtype == DTYPES[kind]:
         return series
-    if is_whole_decimal(series.dtype):  # keys of 20 digits, which no float holds
+    if is_whole_decimal(dtype):  # keys of 20 digits, which no float holds
         return series.cast(pl.Int128)
-    if series.dtype in (pl.Duration, pl.Time):  # as seconds
+    if isinstance(dtype, TIME_DTYPES):
         return series.cast(pl.Duration("us")).to_physical() / 1e6
     return series.cast(DTYPES[kind])
 

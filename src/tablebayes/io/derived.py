@@ -62,6 +62,7 @@ class Renamed(Derived):
     def __init__(self, origin: Source, names: Sequence[str]) -> None:
         super().__init__(origin)
         self.names, self.has_names, self.schema = names, True, Schema()
+        self.is_matrix = origin.is_matrix
         self.spellings = dict(zip(names, origin.names, strict=True))
 
     def dtype(self, name: str) -> pl.DataType:

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from tablebayes.base.arrays import Codes
 from tablebayes.base.kernels import kernel
 
+FEW_ROWS = 100  # Python has numbered so many texts before Polars has hashed one
+
 
 def distinct(series: pl.Series) -> tuple[Codes, pl.Series]:
     """Return each row's code, and the values that the codes stand for, in order of first appearance.
@@ -14,6 +16,10 @@ def distinct(series: pl.Series) -> tuple[Codes, pl.Series]:
     Values are told apart by a 64-bit hash. Even among a million distinct values, the chance that any
     two share one is 1 in 30 million.
     """
+    if len(series) <= FEW_ROWS and series.dtype == pl.String:
+        found: dict[str | None, int] = {}
+        codes = np.array([found.setdefault(text, len(found)) for text in series.to_list()], np.int32)
+        return codes, pl.Series(series.name, list(found), pl.String)
     codes, first_rows = number_hashes(np.ascontiguousarray(series.hash().to_numpy()))
     return codes, series[first_rows.astype(np.uint32)]
 

@@ -32,6 +32,7 @@ class MemorySource(Source):
         self.rows, self.has_names, categorical = _as_frame(data)
         self.names, self.height = list(self.rows.columns), self.rows.height
         self.options, self.categorical = options, frozenset(categorical)
+        self.is_matrix = self.rows.matrix is not None
 
     def dtype(self, name: str) -> pl.DataType:
         return self.rows.dtype(name)

@@ -16,7 +16,7 @@ from tablebayes.base.kinds import Kind
 from tablebayes.base.reading_rules import NO_RULES, ReadingRules
 from tablebayes.base.threads import in_threads
 from tablebayes.io.batch import Batch
-from tablebayes.io.convert import convert, kind_of_dtype
+from tablebayes.io.convert import TIME_DTYPES, convert, kind_of_dtype
 from tablebayes.io.infer import infer_schema
 from tablebayes.io.options import EVERY_COLUMN, ReadOptions
 from tablebayes.io.profile import ColumnProfile, needs_profile, profile_column
@@ -42,6 +42,7 @@ class Source(ABC):
     names: Sequence[str]
     height: int | None = None  # where it is known without reading
     has_names: bool = True  # False where the names were made up: column_1, column_2, ...
+    is_matrix: bool = False  # a NumPy table of numbers, whose many columns need no look one by one
     categorical: frozenset[str] = frozenset()  # columns that the input itself declares to be categories
     weight: str | None = None  # the column that it declares to hold weights
     bad_rows: Set[int] = frozenset()  # of the rows read so far, the empty ones that stand in for skipped bad rows
@@ -89,7 +90,9 @@ class Source(ABC):
     def rules(self, name: str) -> ReadingRules:
         """Return what a model must remember to read this column again."""
         rules = self.schema.of(self.find(name) if self.has(name) else name).rules
-        return rules if str(rules.date_format).startswith("%y") else replace(rules, date_format=None)
+        return (
+            rules if not rules.date_format or rules.date_format.startswith("%y") else replace(rules, date_format=None)
+        )
 
     def remembering(self, rules: Mapping[str, ReadingRules]) -> Self:
         """Return a copy that reads each of a model's columns by its rules, where the options give none."""
@@ -113,19 +116,23 @@ class Source(ABC):
             is_training: Whether the rows will join a model. Then all are profiled, and typing errors are mended.
                 Otherwise only the first are, unless they hold an ambiguous number or date.
         """
-        kinds = {self.find(name): kind for name, kind in kinds.items()}
+        if not kinds.keys() <= self._names:
+            kinds = {self.find(name): kind for name, kind in kinds.items()}
         declared = {*map(self.find, targets), *self.categorical}
+        given = self._given_schema(kinds, labels={*declared, *map(self.find, categorical)})
+        source = copy(self)
+        if self.is_matrix:
+            source.schema = given
+            return source
+
         as_they_are = () if self.style.is_untyped else declared
         unknown = [name for name, kind in kinds.items() if not kind and name not in as_they_are]
         unknown = [name for name in unknown if needs_profile(self.dtype(name))]
-        given = self._given_schema(kinds, labels={*declared, *map(self.find, categorical)})
-
         known = (name for name, kind in kinds.items() if kind and (is_training or kind.is_ordered))
         names = unknown + [name for name in known if isinstance(self.dtype(name), pl.String)]
         profiles = self.profile_head(names, given) if names and not is_training else {}
         if names and not profiles:
             profiles = self.profile(names, given, keep_copy=is_training)
-        source = copy(self)
         source.schema = infer_schema(given, profiles, set(unknown), self._profile_witnesses(profiles, given))
         return source
 
@@ -169,15 +176,16 @@ class Source(ABC):
         return reduce(operator.add, self.map(work, names, n_jobs))
 
     def _given_schema(self, kinds: Mapping[str, Kind | None], labels: Collection[str]) -> Schema:
-        named = {*self.remembered, *(fold(self.find(name)) for name in self.options.missing if name != EVERY_COLUMN)}
         usual = cache(partial(self.given, "\0"))  # most columns have no rules of their own
-        columns = {}
-        for name, known in kinds.items():
-            kind = known or kind_of_dtype(self.dtype(name))
-            column = self.given(name, kind) if named and fold(name) in named else usual(kind)
-            if not known and isinstance(self.dtype(name), pl.Time | pl.Duration):
-                column = column.with_rules(notation="time")
-            columns[name] = replace(column, is_label=True) if name in labels else column
+        columns = {name: usual(kind or kind_of_dtype(self.dtype(name))) for name, kind in kinds.items()}
+        if named := {
+            *self.remembered,
+            *(fold(self.find(name)) for name in self.options.missing.keys() - {EVERY_COLUMN}),
+        }:
+            columns |= {name: self.given(name, own.kind) for name, own in columns.items() if fold(name) in named}
+        times = (name for name, kind in kinds.items() if not kind and isinstance(self.dtype(name), TIME_DTYPES))
+        columns |= {name: columns[name].with_rules(notation="time") for name in times}
+        columns |= {name: replace(columns[name], is_label=True) for name in labels if name in columns}
         return Schema(columns, usual(None))
 
     def _profile_witnesses(self, profiles: Mapping[str, ColumnProfile], given: Schema) -> list[ColumnProfile]:

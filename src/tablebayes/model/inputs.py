@@ -64,6 +64,11 @@ class Input:
         """Whether its formula does more than read a column."""
         return self.formula.operation != "column"
 
+    @cached_property
+    def is_number_as_read(self) -> bool:
+        """Whether its values are just those of a column of numbers."""
+        return self.kind is Kind.NUMBER and not self.transform and not self.columns[0].rules.words
+
     @property
     def is_plain(self) -> bool:
         """Whether its name and kind say all there is to say."""

@@ -17,6 +17,8 @@ def matched(model: ModelState, source: Source, columns: Collection[str]) -> Sour
                 f"name them: {quoted(columns)}"
             )
     elif not source.has_names:
+        if tuple(source.names) == model.column_order:
+            return source
         if len(source.names) == len(model.column_order):
             return Renamed(source, model.column_order)
         # Unnamed columns are numbered, so they still match if the target is among them, as it was in training.
@@ -27,11 +29,8 @@ def matched(model: ModelState, source: Source, columns: Collection[str]) -> Sour
                 "give those in that order, or name the columns"
             )
     for column in columns:
-        try:
-            source.find(column)
-        except TableBayesError:
-            others = [name for name in source.names if name not in model.columns]
-            raise absent_column(column, others) from None
+        if not source.has(column):
+            raise absent_column(column, [name for name in source.names if name not in model.columns])
     return source
 
 

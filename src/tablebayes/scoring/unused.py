@@ -68,7 +68,7 @@ class UnusedValues:
         return notes
 
 
-class _Side(NamedTuple):
+class InputSlots(NamedTuple):
     """Where one input's slots can be read from those of a feature."""
 
     matcher: Matcher
@@ -79,13 +79,22 @@ class _Side(NamedTuple):
 
 class UnusedCounter:
     def __init__(self, plan: ScoringPlan) -> None:
-        self.sides: dict[str, _Side] = {}
+        by_name: dict[str, InputSlots] = {}
         for at, (feature, matchers, _) in enumerate(plan.summands):
             for axis, matcher in enumerate(matchers):
-                if matcher.input.name not in self.sides or not feature.is_pair:
+                if matcher.input.name not in by_name or not feature.is_pair:
                     shares = feature.share.sum(axis=1 - axis) if feature.is_pair else feature.share
                     stride = prod(later.slots for later in matchers[axis + 1 :])
-                    self.sides[matcher.input.name] = _Side(matcher, at, stride, [*shares.tolist(), 0.0])
+                    by_name[matcher.input.name] = InputSlots(matcher, at, stride, [*shares.tolist(), 0.0])
+        self.inputs = list(by_name.values())
+        matchers = tuple(own.matcher for own in self.inputs)
+        self.with_unseen = [m for m in matchers if isinstance(m.first, Exact) and m.default_slot == m.unseen_slot]
+        # As arrays, since a model may have thousands of inputs.
+        self.summands = np.array([own.summand for own in self.inputs], np.intp)
+        self.strides = np.array([own.stride for own in self.inputs], np.intp)
+        self.sizes = np.array([m.slots for m in matchers], np.intp)
+        self.missing = np.array([m.missing_slot for m in matchers])
+        self.others = np.array([-1 if m.default_slot == m.unseen_slot else m.default_slot for m in matchers])
 
     def count(self, values: InputValues, slots: Codes) -> UnusedValues:
         """`slots` is summands × rows. A date past a limit is not counted, as all future dates are."""
@@ -93,15 +102,15 @@ class UnusedCounter:
         if not batch.height:
             return UnusedValues()
         unused = UnusedValues(unreadable=+Counter(batch.unreadable), rows=batch.height)
-        first_row = slots[:, 0].tolist()
-        for name, (matcher, summand, stride, shares) in self.sides.items():
-            slot = first_row[summand] // stride % matcher.slots
-            is_odd = slot in (matcher.missing_slot, matcher.default_slot) and slot != matcher.unseen_slot
-            if is_odd and np.all(slots[summand] // stride % matcher.slots == slot):
-                (unused.all_missing if slot == matcher.missing_slot else unused.all_others)[name] = shares[slot]
-            if isinstance(matcher.first, Exact) and matcher.default_slot == matcher.unseen_slot:
-                codes, distinct = values.coded(matcher.input)
-                is_unseen = np.array([matcher.slot(value) == matcher.unseen_slot for value in distinct], bool)
-                if is_unseen.any():
-                    unused.unseen[name] = int(np.count_nonzero(is_unseen[codes]))
+        first_row = slots[self.summands, 0] // self.strides % self.sizes
+        for at in np.flatnonzero((first_row == self.missing) | (first_row == self.others)):
+            (matcher, summand, stride, shares), slot = self.inputs[at], first_row[at]
+            if np.all(slots[summand] // stride % matcher.slots == slot):
+                found = unused.all_missing if slot == matcher.missing_slot else unused.all_others
+                found[matcher.input.name] = shares[slot]
+        for matcher in self.with_unseen:
+            codes, distinct = values.coded(matcher.input)
+            is_unseen = [matcher.slot(value) == matcher.unseen_slot for value in distinct]
+            if any(is_unseen):
+                unused.unseen[matcher.input.name] = int(np.count_nonzero(np.array(is_unseen)[codes]))
         return unused

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tablebayes.base.arrays import Floats
-from tablebayes.base.kinds import Kind, Value
+from tablebayes.base.kinds import Value
 from tablebayes.io.batch import Batch, Coded
 from tablebayes.io.distinct import distinct
 from tablebayes.model.formula import Arithmetic
@@ -44,7 +44,7 @@ class InputValues:
         """Yield `numbers` for many inputs, as blocks of rows × inputs, each with its inputs' positions by name."""
         as_they_are = {}  # a NumPy table holds these side by side, and is read in place
         for input_ in inputs:
-            if input_.kind is Kind.NUMBER and not input_.transform and not input_.columns[0].rules.words:
+            if input_.is_number_as_read:
                 as_they_are[input_.name] = input_.kind
             else:
                 yield self.numbers(input_)[:, None], {input_.name: 0}

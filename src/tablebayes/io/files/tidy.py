@@ -104,7 +104,7 @@ def _records(block: Block, layout: Layout, log: RowLog) -> Block:
             frame, bad_rows = frame.select(pl.when(~is_bad).then(pl.all()).name.keep()), is_bad.arg_true().to_list()
         else:
             frame = frame.filter(~is_bad)
-    return Block(frame.drop(LINE, FAULT, strict=False), block.share, bad_rows)
+    return Block(pl.DataFrame([frame[name] for name in layout.columns]), block.share, bad_rows)
 
 
 def _without_headers(frame: pl.DataFrame, layout: Layout, log: RowLog) -> pl.DataFrame:

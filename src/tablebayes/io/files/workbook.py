@@ -142,14 +142,18 @@ def _candidate(book: Any, data: bytes, name: str, label: str, options: ReadOptio
 def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     """Restore the digits of numbers, which fastexcel rounds to 9 decimals as text."""
     floats = numbers.to_numpy()
+    if not (is_fraction := np.isfinite(floats) & (floats != np.floor(floats))).any():
+        return texts
     is_rounded = (texts.cast(pl.Float64, strict=False) != numbers) | (texts.str.len_bytes() > ROUNDED_LENGTH)
-    rows = np.flatnonzero(is_rounded.fill_null(False).to_numpy() & np.isfinite(floats) & (floats != np.floor(floats)))
+    rows = np.flatnonzero(is_rounded.fill_null(False).to_numpy() & is_fraction)
     rows = rows[texts.gather(rows).cast(pl.Float64, strict=False).is_not_null().to_numpy()]
     return texts.clone().scatter(rows, [text_of(number) for number in floats[rows].tolist()]) if len(rows) else texts
 
 
 def _with_times(texts: pl.Series) -> pl.Series:
     """Take the time off dates, and the date off times and durations: fastexcel writes all with both."""
+    if not texts.str.contains(":", literal=True).any():  # much faster than the pattern
+        return texts
     rows = texts.str.contains(MOMENT).fill_null(False).arg_true()
     if not len(rows) or not texts.gather(rows).str.contains("^(?:1899|1900)").all():
         return texts.str.replace(MIDNIGHT, "$1")
