@@ -4,10 +4,13 @@ Such a column is unlike one of shops or products: new rows will bring new values
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Codes, Positions
 from tablebayes.io.distinct import distinct
@@ -38,12 +41,13 @@ def possible_keys(data: Labelled) -> list[str]:
 def find_entity(sample: Sample, keys: Sequence[str], columns: Sequence[str]) -> str | None:
     """Return the one of `keys` that names an entity. `columns` are those that the model learns from."""
     found: dict[str, int] = {}
+    hashed = cache(lambda column: sample.batch.raw(column).hash().to_numpy())
     for key in keys:
         probe = sample.batch.raw(key).gather_every(max(1, sample.batch.height // PROBE))
         if probe.dtype.is_float() or len(distinct(probe)[1]) < FEW_KEYS:
             continue
         codes = key_codes(sample.batch.raw(key))
-        if _is_entity(sample, key, codes, [column for column in columns if column != key], probe):
+        if _is_entity(sample, key, codes, [column for column in columns if column != key], hashed):
             found[key] = codes.max()
     # A customer's postcode or income repeats with the customer, but tells fewer apart.
     return max(found, key=lambda key: (bool(NAME.fullmatch(key.strip())), found[key]), default=None)
@@ -68,10 +72,14 @@ def is_too_even(sizes: Positions) -> bool:
     )
 
 
-def _is_entity(sample: Sample, key: str, codes: Codes, others: Sequence[str], probe: pl.Series) -> bool:
+def _is_entity(
+    sample: Sample, key: str, codes: Codes, others: Sequence[str], hashed: Callable[[str], NDArray[np.uint64]]
+) -> bool:
     sizes = np.bincount(codes)
     rows = 1 + (sizes @ (sizes - 1.0)) / len(codes) / sample.share
-    is_named = NAME.fullmatch(key.strip()) or all(ADDRESS.fullmatch(str(value)) for value in probe.drop_nulls())
+    is_named = NAME.fullmatch(key.strip()) or all(
+        ADDRESS.fullmatch(str(value)) for value in sample.batch.raw(key).drop_nulls().head(FEW_KEYS)
+    )
     if not others or not LEAST_ROWS <= rows <= (MOST_ROWS_IF_NAMED if is_named else MOST_ROWS):
         return False
     if is_named:
@@ -83,17 +91,14 @@ def _is_entity(sample: Sample, key: str, codes: Codes, others: Sequence[str], pr
     if len(repeats) < FEW_KEYS:
         return False
 
-    def is_fixed(column: pl.Series) -> bool:
-        own, same_key = (column.gather(at).hash().to_numpy() for at in (repeats, firsts[codes[repeats]]))
+    def is_fixed(column: NDArray[Any]) -> bool:
+        own, same_key = column[repeats], column[firsts[codes[repeats]]]
+        if (agreement := np.mean(own == same_key)) < FIXED:
+            return False
         by_chance = np.sum((np.unique(own, return_counts=True)[1] / len(own)) ** 2)
-        return bool(np.mean(own == same_key) - by_chance > FIXED * (1 - by_chance) > 0)
+        return bool(agreement - by_chance > FIXED * (1 - by_chance) > 0)
 
-    if (
-        sample.is_whole
-        and is_fixed(pl.Series(sample.labels))
-        and len(sizes) > FEW_ROWS * sample.classes
-        and is_too_even(sizes)
-    ):
+    if sample.is_whole and is_fixed(sample.labels) and len(sizes) > FEW_ROWS * sample.classes and is_too_even(sizes):
         return True
     some = others[:: max(1, len(others) // FEW_KEYS)]
-    return sum(is_fixed(sample.batch.raw(column)) for column in some) >= max(FIXED_COLUMNS, FIXED_SHARE * len(some))
+    return sum(is_fixed(hashed(column)) for column in some) >= max(FIXED_COLUMNS, FIXED_SHARE * len(some))

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Floats, Positions
@@ -51,12 +50,13 @@ class Prebins(NamedTuple):
         rows = self.counts[: self.groups.missing_slot].sum(axis=1)
         if self.edges is None or len(rows) < AROUND:
             return NO_SPIKES
-        padded = np.pad(rows, AROUND, constant_values=np.median(rows))
-        around = np.sort(sliding_window_view(padded, 2 * AROUND + 1))[:, AROUND]
-        gaps = np.diff(self.edges)
-        nearest = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
-        is_far = (nearest > SPIKE_GAP * np.median(gaps)) & (len(rows) < COARSE_CELLS)
-        return np.flatnonzero((rows >= SPIKE_ROWS * around) | is_far)
+        windows = (np.arange(len(rows)) - AROUND).clip(0, max(0, len(rows) - 2 * AROUND - 1))[:, None]
+        around = np.sort(rows.take(windows + np.arange(2 * AROUND + 1), mode="clip"))[:, AROUND]
+        stands_out = rows >= SPIKE_ROWS * around
+        if len(rows) < COARSE_CELLS:  # then each interval is a single value
+            gaps = np.diff(self.edges, prepend=-np.inf, append=np.inf)
+            stands_out |= np.minimum(gaps[1:], gaps[:-1]) > SPIKE_GAP * np.sort(gaps)[len(rows) // 2 - 1]
+        return np.flatnonzero(stands_out)
 
 
 def prebin(sample: Sample, specs: Sequence[InputSpec], by_class: bool, n_jobs: int | None) -> dict[str, Prebins | str]:

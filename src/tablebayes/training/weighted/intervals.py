@@ -47,7 +47,7 @@ def _special_values(prebins: Prebins) -> Positions:
     """Find the common single values, such as 0 or 999, whose classes differ from those of their neighbours."""
     counts = prebins.counts[: prebins.groups.missing_slot]
     rows = counts.sum(axis=1)
-    candidates = prebins.spikes[rows[prebins.spikes] >= SPECIAL_ROWS]
+    candidates = (spikes := prebins.spikes)[rows[spikes] >= SPECIAL_ROWS]
     others = np.setdiff1d(np.arange(len(rows)), candidates) if len(candidates) else candidates
     found = []
     for at in candidates.tolist() if len(others) > 1 else ():

@@ -16,7 +16,7 @@ from tablebayes.training.weighted.pairs import MOST_PAIRS
 from tablebayes.training.weighted.rows import Rows
 from tablebayes.training.weighted.weights import Fit, first_fit
 
-MOST_WEIGHED = 256  # columns that get a weight of their own
+WEIGHED, WEIGHED_CELLS = (64, 256), 5_000_000  # columns that get a weight of their own; fewer where rows are many
 MOST_POINTS = 30_000_000  # rows × features × classes: this bounds the time and memory of weighing
 FEW_WEAK = 3  # so few columns are not judged together
 # These are in held-out log-likelihood.
@@ -74,7 +74,7 @@ def _beyond_chance(ranked: Sequence[GroupedColumn], rows: Rows) -> list[GroupedC
     passed = int(np.flatnonzero(margins > -LEEWAY).max(initial=0)) + 1
     return [
         column
-        for column in ranked[: min(passed, MOST_WEIGHED)]
+        for column in ranked[: min(passed, int(np.clip(WEIGHED_CELLS // len(rows), *WEIGHED)))]
         if column.gain > (MANY_VALUES_GAIN if column.has_many_values else least)
     ]
 

@@ -107,6 +107,14 @@ class Fit:
         slope = np.einsum("cr,cr->r", feature.points, self.residuals[1:]).sum(dtype=np.float64)
         return float(slope), np.einsum("cr,cr->r", feature.points, self._root[1:])
 
+    def with_prior(self, prior: Prior) -> "Fit":
+        """Change the prior, and keep the costly sums over the rows."""
+        changed = replace(self, prior=prior)
+        vars(changed).update(
+            probabilities=self.probabilities, _derivatives=self._derivatives, data_curvature=self.data_curvature
+        )
+        return changed
+
     def gain_from(self, feature: HeldOutPoints) -> float:
         """Estimate what one more feature would save, with the other weights as they are."""
         slope, root = self.slope_and_root(feature)
@@ -184,7 +192,7 @@ def _with_learned_prior(fit: Fit) -> Fit:
     prior = Prior(
         weights, adjustment, 1.5 / ((mean - MEAN_WEIGHT) ** 2 + 1 / USUAL.mean)
     )  # the mean is taken as half known
-    return fit_weights(fit.rows, fit.features, prior, fit.parameters)
+    return _optimised(fit.with_prior(prior))
 
 
 def weights_on_top(fit: Fit, features: Sequence[HeldOutPoints]) -> Fit:
