@@ -1,5 +1,6 @@
 """What a column holds, and what its cells mean."""
 
+import warnings
 from datetime import date, datetime
 
 import pandas as pd
@@ -301,7 +302,7 @@ def test_labels_and_categories_keep_their_spelling(saved):
     model = tb.fit(path, "y", method="classic", categorical=["v", "share"])
     assert model.classes == ["1.1", "1.10", "1.2"]
     assert set(model.feature_table("v")["group"]) == {"3.1", "3.10", "3.9"}
-    assert set(model.feature_table("share")["group"]) == {"0.25", "0.5"}
+    assert set(model.feature_table("share")["group"]) == {"0.25", "0.50"}
     assert model.predict(path)[:3].tolist() == model.classes
 
 
@@ -329,3 +330,40 @@ def test_long_decimal_keys_are_exact(tmp_path):
     frame.write_parquet(tmp_path / "keys.parquet")
     for data in (tmp_path / "keys.parquet", {"key": frame["key"].to_list()}):
         assert values(data)[0]["key"] == list(map(str, keys))
+
+
+@pytest.mark.parametrize("labels", [["2.10", "2.11"], ["10%", "20%"], ["$10", "$5"], ["1000", "1e3"]])
+def test_labels_that_a_number_would_respell_stay_text(saved, labels):
+    path = saved("x,y\n" + "".join(f"{n % 3},{labels[n % 2]}\n" for n in range(30)))
+    assert tb.fit(path, "y", method="classic").classes == labels
+
+
+@pytest.mark.parametrize("texts", [["50", "2.990"], ["500 €", "2.990 €"]])
+def test_a_bare_integer_leaves_a_point_in_doubt(column, texts):
+    with pytest.raises(TableBayesError, match="--decimal"):
+        column(texts, "\t")
+
+
+@pytest.mark.filterwarnings("ignore:.*likely leak")
+@pytest.mark.parametrize("is_frame", [False, True])
+def test_a_point_for_thousands_settles_the_other_points_of_its_column(saved, small_blocks, is_frame):
+    texts = [*(f"{n % 900 + 1}.{n % 7}00" for n in range(3_000)), "1.200.000", "NA"]
+    rows = pl.DataFrame({"x": texts, "y": [n % 900 > 450 for n in range(len(texts))]})
+    model = tb.fit(rows if is_frame else saved(rows.write_csv()), "y", method="classic")
+    assert model.predict({"x": [100_000, 800_000]}).tolist() == [False, True]
+
+
+def test_another_column_with_decimal_commas_changes_no_plain_point_between_fit_and_score():
+    plain = [f"{n}.125" for n in range(1, 61)]
+    rows = pl.DataFrame(
+        {"x": plain, "z": [f"{n},5" for n in range(60)], "y": [False] * 29 + [True, False] + [True] * 29}
+    )
+    with warnings.catch_warnings(action="ignore"):
+        model = tb.fit(rows, "y", method="classic")
+    typed = rows.with_columns(pl.col("x").cast(pl.Float64))
+    assert (model.predict_proba(rows) == model.predict_proba(typed)).all()
+
+
+def test_monthly_dates_with_points_that_may_begin_with_the_year_are_refused(column):
+    with pytest.raises(TableBayesError, match="year from the day"):
+        column([f"{year}.{month:02}.01" for year in (22, 23) for month in range(1, 13)])

@@ -326,3 +326,20 @@ def test_a_name_like_a_pattern(tmp_path, cli, format_):
     assert model.explain(data).height
     model.save("model.json")
     assert cli("predict", "model.json", "data", "--keep", "^x$").out.startswith("^x$,prediction,p_a,p_b\nu,a,")
+
+
+def test_partitions_survive_the_shell_and_a_pattern_of_folders(tmp_path):
+    for number, region in enumerate(["north", "south"]):
+        (tmp_path / f"region={region}").mkdir()
+        pl.DataFrame({"x": [number]}).write_parquet(tmp_path / f"region={region}" / "part-0.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    for data in (sorted(tmp_path.glob("*/*.parquet")), sorted(tmp_path.glob("*")), tmp_path / "*"):
+        assert values(data)[0] == {"x": [0, 1], "region": ["north", "south"]}
+
+
+@pytest.mark.parametrize("is_1904", [False, True])
+def test_durations_in_either_calendar_of_a_workbook(tmp_path, is_1904):
+    days = [0.125, 300 if is_1904 else 400]
+    with xlsxwriter.Workbook(tmp_path / "data.xlsx", {"date_1904": is_1904}) as book:
+        book.add_worksheet().write_column(0, 0, ["wait", *days], book.add_format({"num_format": "[h]:mm:ss"}))
+    assert values(tmp_path / "data.xlsx")[0]["wait"] == [86_400 * day for day in days]

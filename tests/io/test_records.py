@@ -110,3 +110,14 @@ def test_escape_codes_reach_a_terminal_as_text(saved, cli, monkeypatch):
     out = cli("predict", "model.json", "data.csv").out
     assert "\x1b" not in out
     assert out.count("\\x1b[2Ja") == 2
+
+
+@pytest.mark.parametrize("body", ["x,-,-\nx,1,2\nx,8,9\n", "-,-,-\nx,1,2\nx,8,9\n", "x,1,2\nx,8,9\n# 1 Oil,5,6\n"])
+def test_dashes_and_a_whole_row_that_begins_with_a_hash_are_records(model, saved, body):
+    assert len(model.predict(saved("firm,a,b\n" + body))) == 3
+
+
+def test_units_may_follow_types_and_a_comment_needs_no_space(saved):
+    path = saved("y,a\nstr,float\n,kg\nlow,1\nhigh,9\n#exported,\n")
+    assert tb.fit(path, "y", method="classic", bins={"a": [5]}).state.columns == {"a": "number"}
+    assert tb.fit(path, "y", method="classic", bins={"a": [5]}).classes == ["high", "low"]

@@ -16,7 +16,7 @@ from tablebayes.base.errors import TableBayesError
 from tablebayes.cli.progress import ProgressBar
 from tablebayes.io.databases.query import sqlite_path
 from tablebayes.io.databases.urls import scheme_of
-from tablebayes.io.files.formats import STANDARD_INPUT, paths_in
+from tablebayes.io.files.paths import STANDARD_INPUT, paths_in
 from tablebayes.io.open import Request, open_source
 from tablebayes.io.options import EVERY_COLUMN, ReadOptions
 from tablebayes.io.source import Source

@@ -62,7 +62,7 @@ def convert(series: pl.Series, kind: Kind, schema: Schema = NO_SCHEMA) -> Conver
         return Converted(_without_missing_numbers(series, column) if kind is Kind.NUMBER else series, NO_ROWS)
     texts = _as_text(_cast(series, own))
     if kind is Kind.TEXT:
-        return Converted(_categories(texts, column), NO_ROWS)
+        return Converted(_clean_categories(texts, column), NO_ROWS)
     if kind is Kind.NUMBER and (numbers := plain_numbers(texts, column)) is not None:
         return Converted(numbers, NO_ROWS)
     codes, values = distinct(texts)
@@ -125,7 +125,7 @@ def _as_text(series: pl.Series) -> pl.Series:
     return pl.Series(series.name, texts, pl.String)
 
 
-def _categories(texts: pl.Series, column: ColumnSchema) -> pl.Series:
+def _clean_categories(texts: pl.Series, column: ColumnSchema) -> pl.Series:
     is_lowered = column.rules.letter_case == "lower"
     is_trimmed = column.style.is_untyped or is_lowered
     if not is_trimmed and not column.missing_words:
@@ -151,10 +151,10 @@ def _parse(texts: pl.Series, kind: Kind, column: ColumnSchema) -> Converted:
         truths = [TRUTHS.get(text.lower()) if text else None for text in texts.to_list()]
         values: NDArray[Any] = np.array(truths, np.float64)
     elif kind is Kind.NUMBER:
-        values = _chosen(_numbers_in(texts, column), texts, kind, column.decimal_comma)
+        values = _resolve_ambiguous(_read_numbers(texts, column), texts, kind, column.decimal_comma)
     else:
         readings = date_readings(texts, column.rules.date_format, digits_too=True)
-        values = _chosen(readings, texts, kind, column.month_first)
+        values = _resolve_ambiguous(readings, texts, kind, column.month_first)
     numbers = {"true": 1, "false": 0, **column.rules.word_codes} if kind is Kind.NUMBER else {}
     lost, words = [], {word.lower(): number for word, number in numbers.items()}
     for row, text in zip(rows := np.flatnonzero(np.isnan(values)), texts.gather(rows).to_list(), strict=True):
@@ -172,7 +172,7 @@ def _parse(texts: pl.Series, kind: Kind, column: ColumnSchema) -> Converted:
     return Converted(series, np.array(lost, np.intp))
 
 
-def _numbers_in(texts: pl.Series, column: ColumnSchema) -> Readings:
+def _read_numbers(texts: pl.Series, column: ColumnSchema) -> Readings:
     """Read numbers, and among the other cells, bounds such as <0.4 and times of day."""
     first, second = map(np.copy, number_readings(texts, column.only_decimal, column.style.points_are_plain))
     rest = np.flatnonzero(np.isnan(first) & np.isnan(second))
@@ -186,7 +186,7 @@ def _numbers_in(texts: pl.Series, column: ColumnSchema) -> Readings:
     return Readings(first, second)
 
 
-def _chosen(readings: Readings, texts: pl.Series, kind: Kind, is_second: bool | None) -> NDArray[Any]:
+def _resolve_ambiguous(readings: Readings, texts: pl.Series, kind: Kind, is_second: bool | None) -> NDArray[Any]:
     """Read ambiguous cells as the schema says. Refuse them if it does not say, or if other cells here disagree."""
     votes = readings.votes(texts)
     if not votes.ambiguous:

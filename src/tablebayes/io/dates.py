@@ -36,7 +36,7 @@ ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]
 ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 SERIAL = r"^[2-5][0-9]{4}(?:\.[0-9]+)?$"  # from 1954 to 2064
 SERIAL_ZERO = datetime(1899, 12, 30)
-SHORT = r"^[0-9]{2}/[0-9]{2}/[0-9]{2}(?:[^0-9]|$)"  # may begin or end with its year
+SHORT = r"^[0-9]{2}[/.][0-9]{2}[/.][0-9]{2}(?:[^0-9]|$)"  # may begin or end with its year
 WEEK, SHORTEST_MONTH, SEASON = 7, 28, 3  # days, days and months: the least that show a daily or a monthly series
 NEITHER: Pair = (None, None)
 

@@ -12,8 +12,7 @@ from tablebayes.base.kinds import Kind
 from tablebayes.base.missing import WORDS_FOR_NOTHING
 from tablebayes.io.convert import ambiguous_cell
 from tablebayes.io.dates import has_points, may_begin_with_year
-from tablebayes.io.numbers import BOUND
-from tablebayes.io.profile import MANY, ColumnProfile, Trait
+from tablebayes.io.profile import CELL_TYPES, MANY, ColumnProfile, Trait
 from tablebayes.io.readings import Votes
 from tablebayes.io.schema import ColumnSchema, Schema
 
@@ -24,9 +23,8 @@ RECURRING_CELLS = 5  # that a word among numbers must fill to be kept in a model
 FEW_NUMBERS, DISTINCT_SHARE = 5, 0.75  # in a short table, so many numbers are measurements if this share differ
 TYPO_SHARE = 0.2  # of the cells of words that have several spellings; with more, the spellings may be meant
 SHORTEST_WORD = 3  # letters. In a shorter code, such as mW or the genotype Aa, case has a meaning
-CELL_TYPES = ("word", "boolean", "date", "time", "number")
 CODE = re.compile(r"[A-Za-z]{1,3}-?[0-9][0-9.]{0,12}|[0-9][0-9.]{0,12}-?[A-Z]")
-PLAIN_WORDS = re.compile(r"[^\W\d_][^\d@:<>]{0,29}")  # short, and no address, number or code
+PLAIN_WORDS = re.compile(r"[^\W\d_][^\d@:<>]{0,29}")  # short, and no address or telephone number
 COLUMNS = "\0"  # in a note, stands for the columns that it is about
 
 Note = Callable[[str], None]
@@ -55,7 +53,7 @@ def infer_schema(
         if name in unknown:
             column = replace(column, kind=_kind(column, profile, said.append))
         if column.kind is Kind.TEXT:
-            column = _with_words(column, profile, said.append)
+            column = _with_spellings(column, profile, said.append)
         elif column.kind is Kind.NUMBER:
             column = _with_decimal_mark(name, column, profile, decimal_votes, said.append)
             if name in unknown and profile.cells.total():
@@ -81,17 +79,15 @@ def _kind(column: ColumnSchema, profile: ColumnProfile, note: Note) -> Kind | No
         return Kind.TEXT
     kind = _kind_of_text(profile, column.style.is_untyped)
     if kind is not Kind.TEXT and not column.style.is_untyped:
-        note(f"Read the text in {COLUMNS} as {kind}s.")
+        note(f"Read the text in {COLUMNS} as {'time' if _notation(profile) == 'time' else kind}s.")
     return kind
 
 
 def _would_lose_labels(profile: ColumnProfile) -> bool:
     """Say whether any kind but text would drop a value, or change how it is spelled."""
     types = {type_ for type_ in CELL_TYPES if profile.cells[type_]}
-    has_none = any(str(text).lower() in WORDS_FOR_NOTHING for text in profile.of("placeholder"))
-    # Among 0.25 and 0.50 a last zero is padding. Among 3.9 and 3.10 it is meant.
-    has_versions = len({size for size, _ in profile.decimals}) > 1 and any(zero for _, zero in profile.decimals)
-    return len(types) > 1 or "time" in types or has_none or has_versions
+    has_none = any(str(text).lower() in WORDS_FOR_NOTHING for text in profile.examples_of("placeholder"))
+    return len(types) > 1 or "time" in types or has_none or Trait.FORMATTED in profile.traits
 
 
 def _has_codes(profile: ColumnProfile) -> bool:
@@ -112,39 +108,37 @@ def _kind_of_text(profile: ColumnProfile, is_untyped: bool) -> Kind:
     has_fractions = Trait.FRACTION in profile.traits
     if not cells["number"] or (Trait.LEADING_ZERO in profile.traits and not has_fractions) or _has_codes(profile):
         return Kind.TEXT
-    odd, values = filled - cells["number"], len(profile.of("number"))
+    odd, values = filled - cells["number"], len(profile.examples_of("number"))
     is_many = values >= MANY or values >= max(FEW_NUMBERS, DISTINCT_SHARE * cells["number"])
     # Someone chose to keep this column as text, so it takes two signs of a measurement to read it otherwise.
     if not is_untyped and has_fractions + is_many + bool(cells["placeholder"]) < 2:
         return Kind.TEXT
     # A few codes and a word, as in 1, 2, 3, more, lose nothing by being categories.
-    are_remarks = values >= MANY and len(profile.of("word")) <= FEW_REMARKS
-    is_tolerable = (
-        are_remarks or odd - profile.bounds <= (ODD_SHARE_AMONG_FRACTIONS if has_fractions else ODD_SHARE) * filled
-    )
-    return Kind.NUMBER if not odd or (is_many and is_tolerable) else Kind.TEXT
+    are_remarks = values >= MANY and len(profile.examples_of("word")) <= FEW_REMARKS
+    most_odd = cells["bound"] + (ODD_SHARE_AMONG_FRACTIONS if has_fractions else ODD_SHARE) * filled
+    return Kind.NUMBER if not odd or (is_many and (are_remarks or odd <= most_odd)) else Kind.TEXT
 
 
 def _notation(profile: ColumnProfile) -> str | None:
-    return "time" if profile.cells["time"] > profile.cells["number"] else "bounds" if profile.bounds else None
+    return "time" if profile.cells["time"] > profile.cells["number"] else "bounds" if profile.cells["bound"] else None
 
 
 def _recurring_words(profile: ColumnProfile) -> tuple[str, ...] | None:
-    """Return the commonest plain words among numbers, if as missing values they would be mixed with something else."""
+    """Return the commonest words or codes among numbers, if other cells would be missing along with them."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for text, cells in sorted((profile.words or {}).items()):
-        if PLAIN_WORDS.fullmatch(text):
+        if PLAIN_WORDS.fullmatch(text) or CODE.fullmatch(text):
             spellings[text.lower()][text] = cells
     common = sorted(spellings.values(), key=Counter.total, reverse=True)[:FEW_REMARKS]
     common = [own for own in common if own.total() >= RECURRING_CELLS]
-    not_numbers = profile.blanks + profile.cells["placeholder"] + profile.cells["word"] - profile.bounds
+    not_numbers = profile.blanks + profile.cells["placeholder"] + profile.cells["word"]
     if not common or not_numbers - common[0].total() < RECURRING_CELLS:
         return None
     return tuple(sorted(own.most_common(1)[0][0] for own in common))
 
 
 def _notes_on_odd_cells(column: ColumnSchema, profile: ColumnProfile) -> Iterator[str]:
-    spellings = set(profile.of("placeholder")) - set(column.rules.missing or ())
+    spellings = set(profile.examples_of("placeholder")) - set(column.rules.missing or ())
     if column.kind is Kind.TEXT:
         if spellings := spellings & column.missing_words:
             yield f"Took {quoted(sorted(spellings))} as missing in {COLUMNS}; --missing overrides this."
@@ -152,12 +146,11 @@ def _notes_on_odd_cells(column: ColumnSchema, profile: ColumnProfile) -> Iterato
     if spellings:
         yield f"Took {quoted(sorted(spellings))} as missing in {COLUMNS}."
     own = "time" if column.rules.notation == "time" else "date" if column.kind is Kind.TIMESTAMP else str(column.kind)
-    others = [type_ for type_ in CELL_TYPES if type_ != own and (own, type_) != ("time", "number")]
-    examples = [str(example) for type_ in others for example in profile.of(type_)]
-    odd = sum(profile.cells[type_] for type_ in others)
+    read = {own, "number", "bound"} if column.kind is Kind.NUMBER else {own}
+    examples = [str(example) for type_ in CELL_TYPES if type_ not in read for example in profile.examples_of(type_)]
+    odd = sum(profile.cells[type_] for type_ in CELL_TYPES if type_ not in read)
     if column.rules.notation == "bounds":
         yield f"Read cells that begin with < or > in {COLUMNS} as just past their limit."
-        examples, odd = [text for text in examples if not re.match(BOUND, text)], odd - profile.bounds
     if words := {word.lower() for word in column.rules.words or ()}:
         yield f"Kept {quoted(column.rules.words or ())} in {COLUMNS} apart from missing; --missing overrides this."
         examples = [text for text in examples if text.lower() not in words]
@@ -175,7 +168,7 @@ def _table_votes(profiles: Collection[ColumnProfile]) -> tuple[Votes, Votes]:
     return sum(marks, Votes()), sum((votes for votes in orders if not has_points(votes.for_first or "")), Votes())
 
 
-def _vote(name: str, own: Votes, table: Votes, option: str) -> bool | None:
+def _proves_second(name: str, own: Votes, table: Votes, option: str) -> bool | None:
     """Say whether the column's cells, or else the table's, prove the second reading."""
     if own.ambiguous and own.for_first and own.for_second:
         raise TableBayesError(
@@ -189,7 +182,7 @@ def _with_decimal_mark(
     name: str, column: ColumnSchema, profile: ColumnProfile, table: Votes, note: Note
 ) -> ColumnSchema:
     own = profile.decimal_votes
-    is_comma = _vote(name, own, table, "--decimal")
+    is_comma = _proves_second(name, own, table, "--decimal")
     if is_comma is None and column.rules.decimal != ",":
         # Semicolons go with decimal commas, and 500 beside 2.990 is not how a program writes fractions.
         is_point = column.style.separator != ";" and Trait.BARE_INTEGER not in profile.traits
@@ -200,12 +193,14 @@ def _with_decimal_mark(
     if own.ambiguous or own.is_second:
         note(f"Read {COLUMNS} with a decimal {'comma' if is_comma else 'point'}; --decimal overrides this.")
     column = replace(column, decimal_comma=is_comma)
-    return column.with_rules(decimal=",") if is_comma or column.only_decimal == "," else column
+    # Plain points stay so unless the column's own cells have commas: another column's prove too little.
+    has_commas = own.is_second or column.only_decimal == "," or (is_comma and not column.style.points_are_plain)
+    return column.with_decimal_commas() if has_commas else column
 
 
 def _with_date_order(name: str, column: ColumnSchema, profile: ColumnProfile, table: Votes, note: Note) -> ColumnSchema:
     own = profile.order_votes
-    month_first = _vote(name, own, table, "--date-format")
+    month_first = _proves_second(name, own, table, "--date-format")
     if own.ambiguous and has_points(own.ambiguous):
         if own.for_second:  # so rare that the cell may as well be a typing error
             raise TableBayesError(
@@ -227,13 +222,12 @@ def _with_date_order(name: str, column: ColumnSchema, profile: ColumnProfile, ta
     return replace(column, month_first=month_first)
 
 
-def _with_words(column: ColumnSchema, profile: ColumnProfile, note: Note) -> ColumnSchema:
+def _with_spellings(column: ColumnSchema, profile: ColumnProfile, note: Note) -> ColumnSchema:
     """Settle whether NA is a value, and which spellings are typing errors."""
     if not column.style.is_untyped:
         return column
-    # Among codes such as EU and APAC, it is North America or Namibia.
-    is_among_codes = profile.traits == Trait.TWO_CAPITALS and not profile.cells["number"]
-    if is_among_codes and column.rules.missing is None and "NA" in column.missing_words & {*profile.of("placeholder")}:
+    has_na = column.rules.missing is None and "NA" in column.missing_words & {*profile.examples_of("placeholder")}
+    if has_na and _are_short_codes(profile):  # then it is North America or Namibia
         note(f'Kept "NA" in {COLUMNS} as a value like the other codes; --missing NA overrides this.')
         column = replace(column, missing_words=column.missing_words - {"NA"})
     respellings = {} if column.rules.letter_case else _respellings(profile.words or Counter())
@@ -241,6 +235,13 @@ def _with_words(column: ColumnSchema, profile: ColumnProfile, note: Note) -> Col
         usual = quoted(dict.fromkeys(respellings[text] for text in odd), 3)
         note(f"Read {quoted(odd, 3)} in {COLUMNS} as {usual}; --letter-case keep overrides this.")
     return replace(column, respellings={text: respellings[text] for text in odd})
+
+
+def _are_short_codes(profile: ColumnProfile) -> bool:
+    """Say whether the values are codes in capitals, some of two letters, as EU and APAC are."""
+    words = list(profile.words or ())
+    has_two_letters = any(len(word) == 2 and word not in ("NO", "OK", "KO") for word in words)
+    return has_two_letters and not profile.cells["number"] and all(re.fullmatch("[A-Z]{2,5}", word) for word in words)
 
 
 def _respellings(cells: Counter[str]) -> dict[str, str]:

@@ -27,13 +27,13 @@ TIME_OF_DAY = (
 UNADORNED = r"^-?[0-9.,]+$"
 
 
-def _written_with(mark: str, thousands: str) -> str:
+def _number_pattern(mark: str, thousands: str) -> str:
     # India groups the higher digits in twos.
     grouped = rf"[1-9][0-9]{{0,2}}(?:(?:{thousands}[0-9]{{2,3}})*{thousands}[0-9]{{3}}|(?:{GAP}[0-9]{{3}})+)"
     return rf"^-?(?:{grouped}|[0-9]*)(?:{mark}[0-9]*)?(?:[eE][+-]?[0-9]+)?$"
 
 
-WITH_POINT, WITH_COMMA = _written_with(r"\.", ","), _written_with(",", r"\.")
+WITH_POINT, WITH_COMMA = _number_pattern(r"\.", ","), _number_pattern(",", r"\.")
 
 
 def number_readings(texts: pl.Series, decimal: str | None, points_are_plain: bool) -> Readings:
@@ -49,7 +49,7 @@ def number_readings(texts: pl.Series, decimal: str | None, points_are_plain: boo
     point[rows] = comma[rows] = np.nan
     rows = rows[matching(texts.gather(rows), NUMERIC)]
     if len(rows):
-        point[rows], comma[rows] = _both(texts.gather(rows))
+        point[rows], comma[rows] = _read_both_ways(texts.gather(rows))
     if decimal:
         return Readings(*[point if decimal == "." else comma] * 2)
     return Readings(point, comma)
@@ -79,7 +79,7 @@ def seconds_of(times: pl.Series) -> Floats:
     return np.array([seconds(text.lower()) for text in times.to_list()], np.float64)
 
 
-def _both(texts: pl.Series) -> tuple[Floats, Floats]:
+def _read_both_ways(texts: pl.Series) -> tuple[Floats, Floats]:
     factor = np.ones(len(texts))
     is_percent = np.zeros(len(texts), bool)
     if not matching(texts, UNADORNED).all():

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from tablebayes.base.errors import TableBayesError
 from tablebayes.base.reading_rules import ReadingRules
 from tablebayes.io.memory import MemorySource
 from tablebayes.io.options import ReadOptions
@@ -113,8 +114,9 @@ def _open_table(request: Request, expected: Expected) -> Table:
     # Loaded here, since a program that scores frames needs none of them.
     from tablebayes.io.databases.query import open_database
     from tablebayes.io.databases.urls import scheme_of
-    from tablebayes.io.files.formats import inputs_in, open_file
-    from tablebayes.io.files.several import Partition, Several
+    from tablebayes.io.files.formats import open_file
+    from tablebayes.io.files.paths import inputs_in, shared_depth
+    from tablebayes.io.files.several import Concatenated, Partitioned
     from tablebayes.io.lazy import read_once
 
     data, options, watch = request.data, request.options, request.watch
@@ -122,12 +124,14 @@ def _open_table(request: Request, expected: Expected) -> Table:
         return read_once(data, "the LazyFrame", watch)
     if _is_stream(data):
         return read_once(pl.scan_arrow_c_stream(data), "the Arrow stream", watch)
-    tables = []
+    tables, depth = [], shared_depth(_places(data))
     for place in _places(data):
         if scheme_of(place):
             tables.append(open_database(place, options, expected, watch))
-        else:
-            for file in inputs_in(place):
-                table = open_file(file, options, expected, watch)
-                tables.append(Partition(table, file.partition) if file.partition else table)
-    return tables[0] if len(tables) == 1 else Several(tables, options.decimal)
+            continue
+        for file, partition in inputs_in(place, depth):
+            table = open_file(file, options, expected, watch)
+            tables.append(Partitioned(table, partition) if partition else table)
+    if not tables:
+        raise TableBayesError("the files are empty; give data with a header and rows")
+    return tables[0] if len(tables) == 1 else Concatenated(tables, options.decimal)

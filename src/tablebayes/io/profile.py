@@ -1,6 +1,5 @@
 """What a column's cells look like. Profiles add up over batches, so a type is inferred from all the rows."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +21,8 @@ from tablebayes.io.pool import is_worth_pool, matching, trimmed
 from tablebayes.io.readings import Votes
 from tablebayes.io.schema import ColumnSchema, Schema
 
+CELL_TYPES = ("word", "bound", "boolean", "date", "time", "number")
+AS_WRITTEN = r"^[-+]?[0-9]+(?:[.,](?:0+|[0-9]*[1-9]))?$"  # a label that loses nothing by being a number
 MANY = 21  # distinct values, from which numbers are measurements and not a few codes
 MOST_WORDS = 2_000  # distinct words that are counted; a column with more is free text
 PROBE_ROWS = 64  # enough to see that a frame's column holds words
@@ -34,31 +35,30 @@ class Trait(Flag):
     NONE = 0
     FRACTION = auto()
     FLOAT = auto()  # a number that is no integer, if only by being written as 2.0
-    BARE_INTEGER = auto()  # of three digits and no mark, as 500 is beside 2.990
+    BARE_INTEGER = auto()  # a number with no mark beside one whose mark is ambiguous, as 500 is beside 2.990
+    FORMATTED = auto()  # a label that would be spelled otherwise as a number, such as 3.10 or $5
     LEADING_ZERO = auto()
     HUGE = auto()  # a whole number that a float cannot hold
     TIME = auto()  # a date with a time other than midnight
-    TWO_CAPITALS = auto()  # a code of the kind that NA could be: EU, FR
-    PROSE = auto()  # a word that is no code in capitals
 
 
 @dataclass(frozen=True)
 class ColumnProfile:
-    cells: Counter[str] = field(default_factory=Counter)  # of each type: number, date, time, boolean, word, placeholder
+    cells: Counter[str] = field(default_factory=Counter)  # of each of CELL_TYPES, and of the type "placeholder"
     examples: dict[str, tuple[str | float, ...]] = field(default_factory=dict)  # each type's first distinct values
     traits: Trait = Trait.NONE
     decimal_votes: Votes = field(default_factory=Votes)
     order_votes: Votes = field(default_factory=Votes)
     short_dates: frozenset[str] = frozenset()  # such as 23/01/05
-    decimals: frozenset[tuple[int, bool]] = frozenset()  # in labels: how many a fraction has, and if the last is 0
     blanks: int = 0  # cells with nothing in them
-    bounds: int = 0  # cells such as <0.4, which are also among the words
     singles: int = 0  # numbers that occur once in their batch. Only batches that are not all numbers count
     words: Counter[str] | None = field(default_factory=Counter)  # cells of each, or None if there are too many
 
     def __add__(self, other: Self) -> Self:
         types = self.examples | other.examples
-        examples = {type_: tuple(dict.fromkeys(self.of(type_) + other.of(type_)))[:MANY] for type_ in types}
+        examples = {
+            type_: tuple(dict.fromkeys(self.examples_of(type_) + other.examples_of(type_)))[:MANY] for type_ in types
+        }
         words = None if self.words is None or other.words is None else self.words + other.words
         return type(self)(
             self.cells + other.cells,
@@ -67,14 +67,12 @@ class ColumnProfile:
             self.decimal_votes + other.decimal_votes,
             self.order_votes + other.order_votes,
             self.short_dates | other.short_dates,
-            self.decimals | other.decimals,
             self.blanks + other.blanks,
-            self.bounds + other.bounds,
             self.singles + other.singles,
             None if words and len(words) > MOST_WORDS else words,
         )
 
-    def of(self, type_: str) -> tuple[str | float, ...]:
+    def examples_of(self, type_: str) -> tuple[str | float, ...]:
         return self.examples.get(type_, ())
 
 
@@ -95,28 +93,23 @@ def profile_column(cells: pl.Series, schema: Schema) -> Profiled:
     """Profile some cells of a column. `schema` holds what the user said about it."""
     column = schema.of(cells.name)
     if cells.dtype != pl.String:
-        return Profiled(ColumnProfile(traits=_huge(cells)), cells)
+        return Profiled(_profile_integers(cells) if needs_profile(cells.dtype) else ColumnProfile(), cells)
     if not column.style.is_untyped and _is_mostly_words(cells, column):
         return Profiled(ColumnProfile(Counter(word=len(cells))), cells)
     blanks = cells.null_count()
     if blanks < len(cells) and (numbers := plain_numbers(cells, column)) is not None:
         floats = numbers.cast(pl.Float64).to_numpy()
         if not _code_traits(cells, floats) and not (column.is_label and numbers.dtype.is_float()):
-            return Profiled(replace(_of_numbers(floats, None, numbers.dtype.is_integer()), blanks=blanks), numbers)
+            return Profiled(replace(_profile_numbers(floats, None, numbers.dtype.is_integer()), blanks=blanks), numbers)
     codes, values = distinct(cells)
-    profile = _of_texts(trimmed(values), np.bincount(codes, minlength=len(values)), column)
+    profile = _profile_texts(trimmed(values), np.bincount(codes, minlength=len(values)), column)
     return Profiled(replace(profile, blanks=blanks), values, codes)
 
 
-def _huge(integers: pl.Series) -> Trait:
-    if not needs_profile(integers.dtype):
-        return Trait.NONE
+def _profile_integers(integers: pl.Series) -> ColumnProfile:
     some = integers if len(integers) <= LONG_FRAME else _probe(integers)  # codes that are long are so throughout
-    return (
-        Trait.HUGE
-        if any(isinstance(n, int | Decimal) and abs(int(n)) > EXACT for n in (some.min(), some.max()))
-        else Trait.NONE
-    )
+    is_huge = any(isinstance(end, int | Decimal) and abs(int(end)) > EXACT for end in (some.min(), some.max()))
+    return ColumnProfile(traits=Trait.HUGE if is_huge else Trait.NONE)
 
 
 def _probe(cells: pl.Series) -> pl.Series:
@@ -129,11 +122,11 @@ def _is_mostly_words(cells: pl.Series, column: ColumnSchema) -> bool:
     texts = [text for text in texts if not is_placeholder(text, column.rules.missing)]
     if sum(any(map(str.isdigit, text)) for text in texts) < len(texts) / 2:
         return True
-    profile = _of_texts(pl.Series(texts, dtype=pl.String), np.ones(len(texts), np.intp), column)
+    profile = _profile_texts(pl.Series(texts, dtype=pl.String), np.ones(len(texts), np.intp), column)
     return profile.cells["word"] > len(texts) / 2
 
 
-def _of_numbers(numbers: Floats, rows: NDArray[np.intp] | None, is_whole: bool) -> ColumnProfile:
+def _profile_numbers(numbers: Floats, rows: NDArray[np.intp] | None, is_whole: bool) -> ColumnProfile:
     is_there = ~np.isnan(numbers)
     numbers = numbers if is_there.all() else numbers[is_there]
     some = np.unique(numbers[: 8 * MANY])  # spares most columns a sort of every cell
@@ -157,7 +150,7 @@ def _code_traits(texts: pl.Series, numbers: Floats) -> Trait:
     return traits | Trait.LEADING_ZERO if matching(texts, "^0[0-9]+$").any() else traits
 
 
-def _of_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchema) -> ColumnProfile:
+def _profile_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchema) -> ColumnProfile:
     """Profile distinct, trimmed texts. `rows` says how many rows have each."""
     is_left = matching(texts, "(?s).").copy()
 
@@ -169,8 +162,8 @@ def _of_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchema) ->
         return ColumnProfile(Counter({type_: int(rows[found].sum())}), {type_: examples})
 
     profile = ColumnProfile(Counter(placeholder=int(rows[matching(texts, "^$")].sum())))
-    profile += take("placeholder", _among(texts, PLACEHOLDERS, column.rules.missing or ()))
-    profile += take("boolean", _among(texts, frozenset({"true", "false"}), ()))
+    profile += take("placeholder", _is_among(texts, PLACEHOLDERS, column.rules.missing or ()))
+    profile += take("boolean", _is_among(texts, frozenset({"true", "false"}), ()))
     if matching(texts, r"(?i)\d|inf").any():
         dates = date_readings(texts, column.rules.date_format)
         if (is_date := is_left & dates.readable).any():
@@ -182,26 +175,21 @@ def _of_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchema) ->
         readings = number_readings(texts, column.only_decimal, column.style.points_are_plain)
         if (is_number := is_left & readings.readable).any():
             numbers = np.where(is_number, readings.values(), np.nan)
-            profile += _of_numbers(numbers, rows, are_integers(numbers, texts))
+            profile += _profile_numbers(numbers, rows, are_integers(numbers, texts))
             profile += ColumnProfile(traits=_code_traits(texts, numbers), decimal_votes=readings.votes(texts))
-            if profile.decimal_votes.ambiguous and matching(texts, "^-?[0-9]{3}$").any():
-                profile += ColumnProfile(traits=Trait.BARE_INTEGER)
             profile += ColumnProfile(singles=int(np.count_nonzero(rows[is_number] == 1)))
-            if column.is_label:
-                profile += _of_decimals(texts.gather(np.flatnonzero(numbers > np.floor(numbers))))
+            if profile.decimal_votes.ambiguous and (is_number & matching(texts, "^[^.,]*[1-9][^.,]*$")).any():
+                profile += ColumnProfile(traits=Trait.BARE_INTEGER)
+            if column.is_label and (np.isfinite(numbers) & ~matching(texts, AS_WRITTEN)).any():
+                profile += ColumnProfile(traits=Trait.FORMATTED)
             is_left &= ~is_number
-        if is_left.any():
-            profile += take("time", matching(texts, TIME_OF_DAY))
-            profile += ColumnProfile(bounds=int(rows[is_left & matching(texts, BOUND)].sum()))
-    return profile + _of_words(texts.gather(np.flatnonzero(is_left)), rows[is_left]) + take("word", is_left)
+    if is_left.any():
+        profile += take("time", matching(texts, TIME_OF_DAY)) + take("bound", matching(texts, BOUND))
+    words = _count_words(texts.gather(np.flatnonzero(is_left)), rows[is_left])
+    return profile + ColumnProfile(words=words) + take("word", is_left)
 
 
-def _of_decimals(fractions: pl.Series) -> ColumnProfile:
-    endings = (re.search("[.,]([0-9]+)$", text) for text in fractions.to_list())
-    return ColumnProfile(decimals=frozenset((len(found[1]), found[1].endswith("0")) for found in endings if found))
-
-
-def _among(texts: pl.Series, any_case: frozenset[str], exact: Sequence[str]) -> Flags:
+def _is_among(texts: pl.Series, any_case: frozenset[str], exact: Sequence[str]) -> Flags:
     if is_worth_pool(texts):
         found = texts.str.to_lowercase().is_in(list(any_case)) | texts.is_in(list(exact))
         return found.fill_null(False).to_numpy()
@@ -210,15 +198,10 @@ def _among(texts: pl.Series, any_case: frozenset[str], exact: Sequence[str]) -> 
     )
 
 
-def _of_words(words: pl.Series, rows: NDArray[np.intp]) -> ColumnProfile:
-    traits = Trait.NONE
-    if not matching(words, "^[A-Z]{2,5}$").all():
-        traits = Trait.PROSE
-    elif any(len(word) == 2 and word not in ("NO", "OK", "KO") for word in words):
-        traits = Trait.TWO_CAPITALS
+def _count_words(words: pl.Series, rows: NDArray[np.intp]) -> Counter[str] | None:
     cells: Counter[str] = Counter()
     for word, count in zip(words, rows.tolist(), strict=True):
         cells[word] += count
         if len(cells) > MOST_WORDS:
-            return ColumnProfile(traits=traits, words=None)
-    return ColumnProfile(traits=traits, words=cells)
+            return None
+    return cells

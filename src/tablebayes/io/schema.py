@@ -38,6 +38,11 @@ class ColumnSchema:
     def with_rules(self, **rules: Any) -> Self:
         return replace(self, rules=replace(self.rules, **rules))
 
+    def with_decimal_commas(self) -> Self:
+        """Remember them, and let 2.500 be 2500. But a workbook or a database gives its real numbers with points."""
+        has_real_numbers = self.style.is_untyped and not self.style.separator
+        return replace(self.with_rules(decimal=","), style=replace(self.style, points_are_plain=has_real_numbers))
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -55,7 +60,7 @@ def column_schema(kind: Kind | None, style: TextStyle, rules: ReadingRules, only
     missing = frozenset(usual if rules.missing is None else rules.missing)
     # Where no cell tells, a text file's 1,234 is a thousand and more only if commas separate its fields.
     decimal_comma = False if style.separator in (None, ",") else None
-    # A workbook or a database hands over its real numbers as text with points, whatever training had.
-    if rules.decimal == "," and (style.separator or not style.is_untyped):
-        style, decimal_comma = replace(style, points_are_plain=False), None if style.separator == "," else True
-    return ColumnSchema(kind, style, rules, only_decimal, decimal_comma=decimal_comma, missing_words=missing)
+    column = ColumnSchema(kind, style, rules, only_decimal, decimal_comma=decimal_comma, missing_words=missing)
+    if rules.decimal == "," and not (column := column.with_decimal_commas()).style.points_are_plain:
+        return replace(column, decimal_comma=None if style.separator == "," else True)
+    return column

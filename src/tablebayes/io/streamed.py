@@ -76,7 +76,7 @@ class StreamedSource(Source):
 
         def look(batch: Batch) -> tuple[dict[str, Profiled], Stored]:
             found = {name: profile_column(batch.raw(name), given) for name in read}
-            return found, self._copy.spool.put({name: _packed(found[name]) for name in read}) if keep_copy else {}
+            return found, self._copy.spool.put({name: _to_store(found[name]) for name in read}) if keep_copy else {}
 
         totals, blocks, as_numbers = dict.fromkeys(names, ColumnProfile()), [], set()
         for found, stored in in_threads(look, self._batches(self.table.blocks(read), read, "Finding types"), None):
@@ -84,7 +84,9 @@ class StreamedSource(Source):
             as_numbers |= {name for name in names if found[name].codes is None and self.dtype(name) == pl.String}
             blocks.append(stored)
         if keep_copy:
-            self._copy.blocks = blocks
+            # Where a block has decimal commas, 2.500 in another one was no plain number after all.
+            is_sound = not any(totals[name].decimal_votes.for_second for name in as_numbers)
+            self._copy.blocks = blocks if is_sound or not self.style.points_are_plain else []
             self._copy.number_dtypes = {name: _number_dtype(totals[name]) for name in as_numbers}
         return totals
 
@@ -110,11 +112,11 @@ class StreamedSource(Source):
 
 
 def _number_dtype(profile: ColumnProfile) -> pl.DataType:
-    may_have_fractions = profile.decimal_votes.ambiguous or profile.cells["word"] or profile.cells["time"]
+    may_have_fractions = profile.decimal_votes.ambiguous or any(profile.cells[t] for t in ("word", "bound", "time"))
     return pl.Float64() if Trait.FLOAT in profile.traits or may_have_fractions else pl.Int64()
 
 
-def _packed(column: Profiled) -> tuple[object, object]:
+def _to_store(column: Profiled) -> tuple[object, object]:
     values, codes = column.values, column.codes
     if codes is not None:
         return values, codes.astype(np.min_scalar_type(len(values)))

@@ -40,7 +40,7 @@ class Block(NamedTuple):
     bad_rows: Sequence[int] = ()  # positions of empty rows that stand in for skipped ones
 
 
-# Is given each pass over the rows, and what the pass is for. The progress bar is one.
+# Wraps each pass over the rows, as the progress bar does. It takes the blocks, and a word for what the pass does.
 Watch = Callable[[Iterator[Block], str], Iterator[Block]]
 
 

@@ -82,25 +82,27 @@ def find_dialect(text: str, expected: Expected, options: ReadOptions) -> tuple[C
     if declared := DECLARED.match(text):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
     quote = None if options.quote == "none" else options.quote or '"'
-    candidates = [separator] if separator else _candidates(text)
-    tried = {(dialect := CsvDialect(other, quote)): _rows(text, dialect, height) for other in candidates}
-    dialect = max(tried, key=lambda dialect: _fit(tried[dialect], dialect.separator, expected))
+    candidates = [separator] if separator else _candidate_separators(text)
+    tried = {(dialect := CsvDialect(other, quote)): _head_rows(text, dialect, height) for other in candidates}
+    dialect = max(tried, key=lambda dialect: _separator_fit(tried[dialect], dialect.separator, expected))
     if dialect.separator == "\t" and not separator and _is_aligned(tried[dialect], "\t\t" in text):
         aligned = [other for other in tried if other.separator in ALIGNED and _has_one_width(tried[other])]
-        dialect = max(aligned, key=lambda other: _fit(tried[other], other.separator, expected), default=dialect)
+        dialect = max(
+            aligned, key=lambda other: _separator_fit(tried[other], other.separator, expected), default=dialect
+        )
     if options.quote is None and _is_single_quoted(tried[dialect]):
         dialect = dialect._replace(quote="'")
-        return dialect, _rows(text, dialect, height)
+        return dialect, _head_rows(text, dialect, height)
     return dialect, tried[dialect]
 
 
-def _candidates(text: str) -> list[str]:
+def _candidate_separators(text: str) -> list[str]:
     found = [other for other in SEPARATORS if other in text or (other == "  " and "\t\t" in text)]
     may_be_aligned = max(map(len, text.split("\n"))) <= LONGEST_ALIGNED
     return [NO_SEPARATOR, *(other for other in found if may_be_aligned or other not in ALIGNED)]
 
 
-def _rows(text: str, dialect: CsvDialect, height: int) -> list[HeadRow]:
+def _head_rows(text: str, dialect: CsvDialect, height: int) -> list[HeadRow]:
     reader, line, rows = dialect.reader(text), 1, []
     for cells in islice(filter(None, reader), height):
         line = reader.line_num - sum(cell.count("\n") for cell in cells)
@@ -108,7 +110,7 @@ def _rows(text: str, dialect: CsvDialect, height: int) -> list[HeadRow]:
     return rows
 
 
-def _fit(rows: Sequence[HeadRow], separator: str, expected: Expected) -> tuple[int, float]:
+def _separator_fit(rows: Sequence[HeadRow], separator: str, expected: Expected) -> tuple[int, float]:
     """Return how many expected names a separator sets apart, and what share of the rows it splits alike."""
     rows = [row for row in rows if row.filled]
     if separator == NO_SEPARATOR:

@@ -1,20 +1,12 @@
-"""Finding files, and telling their formats by what is in them."""
+"""Telling a file's format by what is in it."""
 
-import glob
-import os
 import re
-import sys
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
-from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
 
 import polars as pl
 
-from tablebayes.base.errors import TableBayesError, nearest, quoted
+from tablebayes.base.errors import TableBayesError
 from tablebayes.io.databases.query import open_sqlite
-from tablebayes.io.databases.urls import without_password
 from tablebayes.io.files.arff import open_arff
 from tablebayes.io.files.delimited import Delimited
 from tablebayes.io.files.input import Input
@@ -24,8 +16,6 @@ from tablebayes.io.lazy import Scan
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.table import Block, Expected, Table, Watch
 
-STANDARD_INPUT = "-"
-NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # the folder for rows whose value is missing
 ARFF = re.compile(rb"(?:\s*+%[^\r\n]*+)*+\s*@relation\s", re.IGNORECASE)
 JSON_LINES, JSON_ARRAY = re.compile(rb'\s*+\{\s*+"[^"]*+"\s*+:'), re.compile(rb"\s*+\[\s*+\{")
 # Each with its first bytes, and Python that makes a table of it.
@@ -39,61 +29,6 @@ OTHER_FORMATS = {
         "X, y = sklearn.datasets.load_svmlight_file(path); pandas.DataFrame(X.toarray()).assign(y=y)",
     ),
 }
-
-
-def paths_in(place: str | os.PathLike[str]) -> list[Path]:
-    """Return the file of this name, or the files in this folder or that match this pattern, in order of name."""
-    path = Path(os.path.expanduser(place))  # noqa: PTH111 (Path's own raises for an unknown user)
-    if os.path.isdir(path):  # noqa: PTH112 (Path's own raises for a long name)
-        matches = [match for match in path.rglob("*") if not _is_hidden(match.relative_to(path))]
-    elif os.path.exists(path):  # noqa: PTH110
-        return [path]
-    else:
-        matches = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207 (Path's takes no absolute one)
-    return sorted(match for match in matches if not match.is_dir() and not re.match(r"~\$|_SUCCESS$", match.name))
-
-
-def _is_hidden(path: Path) -> bool:
-    """Say whether a path is one of the files, such as _SUCCESS and .crc, that Spark keeps beside the data."""
-    return any(part.startswith(("_", ".")) and "=" not in part for part in path.parts)
-
-
-def inputs_in(data: Any) -> list[Input]:
-    """Open a path, a folder, a pattern, standard input or an open file."""
-    if hasattr(data, "read"):
-        return [Input.copy_of(data, "the file")]
-    if data == STANDARD_INPUT:
-        return [Input.copy_of(getattr(sys.stdin, "buffer", sys.stdin), "standard input")]
-    paths, place = paths_in(data), Path(os.path.expanduser(data))  # noqa: PTH111
-    if os.path.isdir(place):  # noqa: PTH112
-        _check_folder(place, paths)
-    if not paths:
-        near = nearest(place.name, [other.name for other in paths_in(place.parent / "*")], likeness=0.8)
-        remedy = f'did you mean "{near}"?' if near else "check the path"
-        raise TableBayesError(f'no file "{without_password(os.fspath(data))}"; {remedy}')
-    named = len(list(takewhile(lambda part: not glob.has_magic(part), place.parts)))
-    return [_input(path, () if path == place else path.parts[named:-1]) for path in paths]
-
-
-def _check_folder(folder: Path, paths: Sequence[Path]) -> None:
-    if (folder / "_delta_log").is_dir():
-        raise TableBayesError(
-            f'"{folder}" is a Delta table, whose folder also holds deleted rows; read it with polars.scan_delta'
-        )
-    if len(endings := sorted({path.suffix.lower() for path in paths})) != 1:
-        held = f"files that end in {quoted(endings)}" if endings else "no files"
-        raise TableBayesError(
-            f'the folder "{folder}" holds {held}; name those of one table, as in "{folder / "*.csv"}"'
-        )
-
-
-def _input(path: Path, folders: Sequence[str]) -> Input:
-    """Open a file. Of the `folders` below what the user named, one such as region=north holds a column's value."""
-    if not path.is_file():
-        with path.open("rb") as pipe:
-            return Input.copy_of(pipe, f'"{path}"')
-    pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder[1:])
-    return Input(path, f'"{path}"', {name: None if value == NO_PARTITION else value for name, value in pairs})
 
 
 def open_file(file: Input, options: ReadOptions, expected: Expected, watch: Watch) -> Table:

@@ -10,7 +10,7 @@ import tempfile
 import weakref
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Self
@@ -23,14 +23,13 @@ LONGEST_LINE = 16_000_000  # characters, with any line breaks inside quotes
 PEEK = 1 << 16  # bytes
 WORD = re.compile(rb"(?:[\x80-\xff][0-9@|]?|[A-{}~])+")  # a Chinese or Japanese character may end in an ASCII byte
 CELL = re.compile(rb'[^,;\t\r\n"]+')
-NO_TABLE = r"(?i)/$|(?:^|/)(?:\.|__MACOSX/|readme|licen[cs]e)"  # among the members of an archive
+NO_TABLE = r"(?i)/$|(?:^|/)(?:\.|__MACOSX/|readme|licen[cs]e(?:\.txt|\.md)?$)|\.names$"  # in an archive
 UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY&SY": bz2.open, b"\xfd7zXZ\0": lzma.open}
 
 
 class Input:
-    def __init__(self, path: Path, label: str, partition: Mapping[str, str | None] | None = None) -> None:
+    def __init__(self, path: Path, label: str) -> None:
         self.path, self.label = path, label
-        self.partition = partition  # the values of columns that the names of its folders hold
         self._version = self._stat()
 
     @classmethod
@@ -71,10 +70,8 @@ class Input:
     def encoding(self, given: str | None) -> tuple[str, list[str]]:
         """Return the encoding, and a note if it is a guess other than UTF-8."""
         encoding = given or self._guess_encoding()
-        is_plain = given or encoding == "utf-8"
-        return encoding, [] if is_plain else [
-            f"Read {self.label} in the encoding {encoding}; --encoding overrides this."
-        ]
+        note = f"Read {self.label} in the encoding {encoding}; --encoding overrides this."
+        return encoding, [] if given or encoding == "utf-8" else [note]
 
     def _guess_encoding(self) -> str:
         """Ask chardet, showing it the words of the first cells that are not ASCII, however late they come."""

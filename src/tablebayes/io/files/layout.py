@@ -87,7 +87,7 @@ def find_layout(
         raise TableBayesError(f"{label} has {widest:,} columns; the limit is {MOST_COLUMNS:,}")
     notes = []
     if header is None or isinstance(header, bool):
-        at, is_header = _start(rows, expected, header)
+        at, is_header = _find_start(rows, expected, header)
         if at and is_header:
             skipped = counted(rows[at].line - 1, "line")
             notes.append(f"Skipped {skipped} above the table in {label}; --header overrides this.")
@@ -104,7 +104,7 @@ def find_layout(
     if has_row_names:
         top = top._replace(cells=["", *top.cells])
     width = len(top.cells) if is_header else Counter(len(row.cells) for row in body).most_common(1)[0][0]
-    columns = _columns(top.cells if is_header else [""] * width, body, has_row_names, expected, label, notes)
+    columns = _choose_columns(top.cells if is_header else [""] * width, body, has_row_names, expected, label, notes)
     others = set(range(width)) - set(columns.values())
     return Layout(
         header=top if is_header else None,
@@ -137,7 +137,8 @@ def _lines_below(header: HeadRow, rows: Sequence[HeadRow]) -> list[int]:
     first, second, *rest = rows
     cells = {at: cell for at, cell in enumerate(first.cells) if cell}
     if len(cells) >= header.filled > 1 and all(map(RULE.fullmatch, cells.values())):
-        return [] if any(RULE.fullmatch(row.at(at)) for row in rows[1:] for at in cells) else [first.line]
+        are_blanks = {*cells.values()} == {"-"} or any(RULE.fullmatch(row.at(at)) for row in rows[1:] for at in cells)
+        return [] if are_blanks else [first.line]
     recurs = any(row.at(at) == cell for row in rest for at, cell in cells.items())
     is_like_orange = all(map(ORANGE_TYPE.fullmatch, first.cells)) and all(map(ORANGE_ROLE.fullmatch, second.cells))
     has_types = any(" " not in cell for cell in cells.values())
@@ -146,14 +147,16 @@ def _lines_below(header: HeadRow, rows: Sequence[HeadRow]) -> list[int]:
     if recurs:
         return []
     if len(cells) >= header.filled and all(map(TYPE.fullmatch, cells.values())):
-        return [first.line]
-    over_numbers = [cell for at, cell in cells.items() if _is_typed(second.at(at)) and not is_placeholder(cell)]
+        return [first.line, *_lines_below(first, rows[1:])]  # units may follow
+    over_numbers = [
+        cell for at, cell in cells.items() if _is_number_or_date(second.at(at)) and not is_placeholder(cell)
+    ]
     units = sum(bool(UNIT.fullmatch(cell[:LONGEST_TYPED])) for cell in over_numbers)
-    are_units = 2 * units >= len(over_numbers) > 0 and not any(map(_is_typed, cells.values()))
+    are_units = 2 * units >= len(over_numbers) > 0 and not any(map(_is_number_or_date, cells.values()))
     return [first.line] if are_units else []
 
 
-def _start(rows: Sequence[HeadRow], expected: Expected, has_header: bool | None) -> tuple[int, bool]:
+def _find_start(rows: Sequence[HeadRow], expected: Expected, has_header: bool | None) -> tuple[int, bool]:
     """Return the row that the table starts at, and whether that is its header."""
     typical = median([row.filled for row in rows if row.filled > 1] or [1])
     length = Counter(len(row.cells) for row in rows if row.filled >= typical).most_common(1)[0][0]
@@ -195,10 +198,10 @@ def _looks_like_header(rows: Sequence[HeadRow], at: int) -> bool | None:
         below = [text for other in body if not is_placeholder(text := other.at(position))]
         if is_placeholder(cell):
             continue
-        if sum(map(_is_typed, below[:TYPED_ROWS])) >= TYPED_SHARE * len(below[:TYPED_ROWS]) and (
-            below or _is_typed(cell)
+        if sum(map(_is_number_or_date, below[:TYPED_ROWS])) >= TYPED_SHARE * len(below[:TYPED_ROWS]) and (
+            below or _is_number_or_date(cell)
         ):
-            over_typed.append(not _is_typed(cell))
+            over_typed.append(not _is_number_or_date(cell))
         else:
             recurring.append(cell in below)
     if over_typed:
@@ -206,7 +209,7 @@ def _looks_like_header(rows: Sequence[HeadRow], at: int) -> bool | None:
     return False if recurring and sum(recurring) > len(recurring) / 2 else None
 
 
-def _is_typed(text: str) -> bool:
+def _is_number_or_date(text: str) -> bool:
     """Say whether a cell is a number, a bound such as <0.4, a time or a date."""
     if len(text) > LONGEST_TYPED:
         return False
@@ -218,13 +221,13 @@ def _is_typed(text: str) -> bool:
 def _is_only_a_name(rows: Sequence[HeadRow], at: int, expected: Expected) -> bool:
     """Say whether an expected name is in this row and no other, as "region" is in `region, 2023, 2024`."""
     return any(
-        not _is_typed(cell) and not any(other.at(position) == cell for other in rows if other is not rows[at])
+        not _is_number_or_date(cell) and not any(other.at(position) == cell for other in rows if other is not rows[at])
         for position, cell in enumerate(rows[at].cells[:BODY_COLUMNS])
         if expected.count_in([cell])
     ) and not any(_looks_like_header(rows, above) for above in range(at) if expected.count_in(rows[above].cells))
 
 
-def _columns(
+def _choose_columns(
     header: Sequence[str],
     body: Sequence[HeadRow],
     has_row_names: bool,

@@ -12,7 +12,6 @@ from tablebayes.io.files.tidy import RowLog
 from tablebayes.io.series import to_series
 from tablebayes.io.table import Block, block_rows
 
-OBJECT_SIZE = 4  # cells of a frame that one of Python's objects takes the room of
 # Columns are stored whole, so the table may span this many cells, and so many more for each that a record names.
 FREE_CELLS, CELLS_PER_VALUE = 5_000_000, 1_000
 
@@ -53,7 +52,7 @@ def parsed(records: Iterable[Record], parse: Callable[[Any], dict[str, Any]], lo
             raise TableBayesError(
                 f"the records of {log.label} share almost no keys; give each field the same key in all"
             )
-        if names and len(rows) >= block_rows(OBJECT_SIZE * len(names)):
+        if names and len(rows) >= block_rows(len(names)):
             yield block(share)
             rows.clear()
     yield block(1.0)

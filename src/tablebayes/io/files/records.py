@@ -39,10 +39,13 @@ class Records:
     def parse(self, text: str) -> tuple[pl.DataFrame, str]:
         """Return the whole records in `text`, and the start of one that it leaves open."""
         data = text.encode()
-        end = self._even_end(data)
+        end = self._last_unquoted_line_end(data)
         lines = int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == NEWLINE))
-        if 0 < lines * self.layout.width <= end + MOST_PADDING and (frame := self._regular(data[:end])) is not None:
-            starts = self._starts(frame) if lines > frame.height else np.arange(frame.height)
+        if (
+            0 < lines * self.layout.width <= end + MOST_PADDING
+            and (frame := self._parse_with_polars(data[:end])) is not None
+        ):
+            starts = self._row_starts(frame) if lines > frame.height else np.arange(frame.height)
             if starts is not None:
                 frame = frame.hstack([pl.Series(LINE, self.line + starts)])
                 self.line += lines
@@ -100,7 +103,7 @@ class Records:
         frame = pl.DataFrame(texts, dict.fromkeys(texts, pl.String)).hstack([pl.Series(LINE, starts, pl.Int64)])
         return frame, text.split("\n", done)[-1] if done < total else ""
 
-    def _starts(self, frame: pl.DataFrame) -> NDArray[np.int64] | None:
+    def _row_starts(self, frame: pl.DataFrame) -> NDArray[np.int64] | None:
         """Count the lines before each row, where cells hold line breaks. Return None if one may join two rows."""
         lines = np.ones(frame.height, np.int64)
         for column in (column.alias("") for column in frame):
@@ -134,7 +137,7 @@ class Records:
         rows = sum(line.count(separator) == gaps > line.count(f"{separator} ") for line in inner)
         return rows > ROW_SHARE * len(inner)
 
-    def _even_end(self, data: bytes) -> int:
+    def _last_unquoted_line_end(self, data: bytes) -> int:
         """Return the end of the last line that is outside quotes, if there is one near the end."""
         quote, end = (self.dialect.quote or "").encode(), len(data)
         if not quote or quote not in data:
@@ -147,7 +150,7 @@ class Records:
             quotes, end = quotes - data.count(quote, start, end), start
         return 0
 
-    def _regular(self, data: bytes) -> pl.DataFrame | None:
+    def _parse_with_polars(self, data: bytes) -> pl.DataFrame | None:
         """Parse whole lines with Polars. Return None if they are not regular enough to trust it."""
         separator, quote = self.dialect
         width = self.layout.width

@@ -15,7 +15,7 @@ from tablebayes.io.table import Block, Table
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
-class Partition(Table):
+class Partitioned(Table):
     """A file, and the columns that the names of its folders hold."""
 
     def __init__(self, table: Table, values: Mapping[str, str | None]) -> None:
@@ -36,7 +36,7 @@ class Partition(Table):
         self.skipped = self.table.skipped
 
 
-class Several(Table):
+class Concatenated(Table):
     """Tables read one after another. Each has its own encoding, separator and order of columns."""
 
     def __init__(self, tables: Sequence[Table], decimal: str | None) -> None:

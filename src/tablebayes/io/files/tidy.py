@@ -24,7 +24,7 @@ LINES_NAMED = 5  # in a note
 TAIL_ROWS = 50  # the most that a footer takes
 ROUNDING = 1e-3  # by which a total may differ from the sum of the rounded numbers above it
 TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|totale|totaal|合计|总计|合計|итого)[ :]*", re.IGNORECASE)
-COMMENT = re.compile(r"# |\([0-9]+ rows?\)$")
+COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)|\([0-9]+ rows?\)$")  # but not #N/A
 REMARK = re.compile(r"[^:]{1,40}(?::\s|:$|\uff1a)|\*")  # as in "Source: ledger"
 
 
@@ -41,7 +41,7 @@ class RowLog:
         self._lines[what] = [*self._lines[what], *lines[:LINES_NAMED]][:LINES_NAMED]
 
     def add_bad(self, line: int, fault: str) -> None:
-        """Count a bad row, or refuse it. `fault` goes on from the words "line 7 of the file"."""
+        """Count a bad row, or refuse it. `fault` ends a sentence that begins "line 7 of the file"."""
         if not self.skips_bad_rows:
             raise TableBayesError(f"{self.unit} {line:,} of {self.label} {fault}; correct it, or give --skip-bad-rows")
         self.add("bad row", [line])
@@ -65,16 +65,16 @@ def tidied(read: Callable[[], Iterable[Block]], layout: Layout, log: RowLog) -> 
             frame = _without(frame, frame[LINE].is_in(layout.lines_below), "extra header row", log)
         frame = _without_headers(frame, layout, log)
         if held and frame.height > TAIL_ROWS:
-            yield _records(held, layout, log)
+            yield _without_empty_and_bad(held, layout, log)
         elif held:
             frame = pl.concat([held.frame, frame], how="diagonal")
         held = Block(frame, share)
         if frame.height and not _may_end_in_footer(frame, layout):
-            yield _records(held, layout, log)
+            yield _without_empty_and_bad(held, layout, log)
             held = None
     if held:
         frame = _without_total(_without_remarks(held.frame, layout, log), read, layout, log)
-        yield _records(Block(frame, held.share), layout, log)
+        yield _without_empty_and_bad(Block(frame, held.share), layout, log)
 
 
 def _without(frame: pl.DataFrame, is_left_out: pl.Series, what: str, log: RowLog) -> pl.DataFrame:
@@ -86,11 +86,11 @@ def _cells(frame: pl.DataFrame, name: str) -> pl.Series:
     return frame[name].alias("")  # Polars takes a name such as ^x$ for a pattern
 
 
-def _filled(row: dict[str, Any], layout: Layout) -> dict[str, str]:
+def _filled_cells(row: dict[str, Any], layout: Layout) -> dict[str, str]:
     return {name: text for name in layout.columns if (text := (row[name] or "").strip())}
 
 
-def _records(block: Block, layout: Layout, log: RowLog) -> Block:
+def _without_empty_and_bad(block: Block, layout: Layout, log: RowLog) -> Block:
     """Take out empty rows and bad rows, and the parser's own columns."""
     frame, bad_rows = block.frame, []
     if not layout.keeps_empty_rows and all(frame[name].null_count() for name in layout.columns):
@@ -119,7 +119,7 @@ def _without_headers(frame: pl.DataFrame, layout: Layout, log: RowLog) -> pl.Dat
 
 def _may_end_in_footer(frame: pl.DataFrame, layout: Layout) -> bool:
     row = frame.row(-1, named=True)
-    first, *others = _filled(row, layout).values() or [""]
+    first, *others = _filled_cells(row, layout).values() or [""]
     return len(layout.columns) > 1 and bool(
         not others or row.get(FAULT) or TOTAL.fullmatch(first) or COMMENT.match(first)
     )
@@ -130,21 +130,24 @@ def _without_remarks(frame: pl.DataFrame, layout: Layout, log: RowLog) -> pl.Dat
     rows = frame.tail(TAIL_ROWS).to_dicts()
     name = next(iter(layout.columns))
     texts = [(row[name] or "").strip() for row in rows]
-    is_comment = [bool(COMMENT.match(text)) for text in texts]
+    is_whole = [not row.get(FAULT) and len(_filled_cells(row, layout)) == len(layout.columns) for row in rows]
+    is_comment = [bool(COMMENT.match(text)) and not whole for text, whole in zip(texts, is_whole, strict=True)]
     end = len(rows)  # of the rows that are surely records
-    while end and (is_comment[end - 1] or rows[end - 1].get(FAULT) or _filled(rows[end - 1], layout).keys() <= {name}):
+    while end and (
+        is_comment[end - 1] or rows[end - 1].get(FAULT) or _filled_cells(rows[end - 1], layout).keys() <= {name}
+    ):
         end -= 1
-    if not end or any(is_comment[:end]):  # then the records themselves look like this
+    if not end or any(map(COMMENT.match, texts[:end])):  # then the records themselves look like this
         return frame
     has_spaces = any(" " in text for text in texts[:end])
     start = len(rows)
     for at in reversed(range(end, len(rows))):
         if texts[at] and not (is_comment[at] or REMARK.match(texts[at]) or (" " in texts[at] and not has_spaces)):
             break
-        is_apart = at > 0 and (rows[at][LINE] > rows[at - 1][LINE] + 1 or not _filled(rows[at - 1], layout))
+        is_apart = at > 0 and (rows[at][LINE] > rows[at - 1][LINE] + 1 or not _filled_cells(rows[at - 1], layout))
         if texts[at] and (is_comment[at] or is_apart):
             start = at
-    while start < len(rows) and start and not _filled(rows[start - 1], layout):
+    while start < len(rows) and start and not _filled_cells(rows[start - 1], layout):
         start -= 1
     log.add("footer row", [row[LINE] for row in rows[start:]])
     return frame.head(frame.height - len(rows) + start)
@@ -154,8 +157,8 @@ def _without_total(
     frame: pl.DataFrame, read: Callable[[], Iterable[Block]], layout: Layout, log: RowLog
 ) -> pl.DataFrame:
     """Take out a last row that has a word like Total, and then numbers of which at least half sum their columns."""
-    row = next((row for row in reversed(frame.tail(TAIL_ROWS).to_dicts()) if _filled(row, layout)), None)
-    if row is None or len(cells := _filled(row, layout)) < 2:
+    row = next((row for row in reversed(frame.tail(TAIL_ROWS).to_dicts()) if _filled_cells(row, layout)), None)
+    if row is None or len(cells := _filled_cells(row, layout)) < 2:
         return frame
     word, *names = cells
     if not TOTAL.fullmatch(cells[word]) or not all(re.search("[0-9]", cells[name]) for name in names):

@@ -23,6 +23,7 @@ from tablebayes.io.table import Block, Expected, Table, block_rows
 MOMENT = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:.]+$"  # how fastexcel writes any date or time
 MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
 DAY_ZERO, LEAP_DAY = datetime(1899, 12, 31), datetime(1900, 3, 1)  # spreadsheets count a 29 February 1900
+MAC_DAY_ZERO = datetime(1904, 1, 1)
 ROUNDED_LENGTH = 16  # characters, past which a number's text may have lost digits
 
 
@@ -46,8 +47,8 @@ class Worksheet(Table):
 
         with _explained(file):
             book = fastexcel.read_excel(data := file.content())
-            sheets = book.sheet_names if options.sheet is None else [_named(options.sheet, book.sheet_names)]
-            name, _, layout, texts, merged = _choose(book, data, sheets, file.label, options, expected)
+            sheets = book.sheet_names if options.sheet is None else [_find_sheet(options.sheet, book.sheet_names)]
+            name, _, layout, texts, merged = _choose_sheet(book, data, sheets, file.label, options, expected)
             if isinstance(layout, TableBayesError):
                 raise layout
             numbers = _load(book, name, "float").to_polars()
@@ -60,7 +61,7 @@ class Worksheet(Table):
         above = layout.start - (layout.header is None)
 
         def column(at: int) -> pl.Series:
-            cells = _with_times(_exact(texts[above:, at], numbers[above:, at]))
+            cells = _with_times(_with_all_digits(texts[above:, at], numbers[above:, at]))
             cells = cells if typed is None else cells.zip_with(typed[above:, at].is_null(), with_commas(cells))
             return _filled_down(cells, [cell for cell in merged if cell.column == at], above)
 
@@ -90,7 +91,7 @@ def _explained(file: Input) -> Iterator[None]:
         ) from error
 
 
-def _named(sheet: str | int, names: list[str]) -> str:
+def _find_sheet(sheet: str | int, names: list[str]) -> str:
     by_number = {str(number): name for number, name in enumerate(names, 1)}
     if not (found := (isinstance(sheet, str) and find_name(sheet, names)) or by_number.get(str(sheet))):
         raise not_found("sheet", sheet, names)
@@ -102,7 +103,7 @@ def _load(book: Any, name: str, dtype: str) -> Any:
     return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
 
-def _choose(
+def _choose_sheet(
     book: Any, data: bytes, sheets: Sequence[str], label: str, options: ReadOptions, expected: Expected
 ) -> Candidate:
     """Pick the first visible sheet whose header has the expected names, or else the best by its rank."""
@@ -139,7 +140,7 @@ def _candidate(book: Any, data: bytes, name: str, label: str, options: ReadOptio
     return Candidate(name, rank, layout, texts, [cell._replace(column=cell.column - left) for cell in merged])
 
 
-def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+def _with_all_digits(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     """Restore the digits of numbers, which fastexcel rounds to 9 decimals as text."""
     floats = numbers.to_numpy()
     if not (is_fraction := np.isfinite(floats) & (floats != np.floor(floats))).any():
@@ -155,14 +156,18 @@ def _with_times(texts: pl.Series) -> pl.Series:
     if not texts.str.contains(":", literal=True).any():  # much faster than the pattern
         return texts
     rows = texts.str.contains(MOMENT).fill_null(False).arg_true()
-    if not len(rows) or not texts.gather(rows).str.contains("^(?:1899|1900)").all():
+    moments = texts.gather(rows)
+    first, last = (int(str(moment or 9999)[:4]) for moment in (moments.min(), moments.max()))  # years
+    zero = MAC_DAY_ZERO if first == last == MAC_DAY_ZERO.year else DAY_ZERO
+    if zero == DAY_ZERO and (first > LEAP_DAY.year or last >= MAC_DAY_ZERO.year):
         return texts.str.replace(MIDNIGHT, "$1")
 
     def written(moment: datetime) -> str:
-        minutes, seconds = divmod(round((moment + timedelta(moment >= LEAP_DAY) - DAY_ZERO).total_seconds()), 60)
+        leap_day = timedelta(zero < LEAP_DAY <= moment)
+        minutes, seconds = divmod(round((moment + leap_day - zero).total_seconds()), 60)
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
 
-    return texts.clone().scatter(rows, [written(datetime.fromisoformat(text)) for text in texts.gather(rows)])
+    return texts.clone().scatter(rows, [written(datetime.fromisoformat(text)) for text in moments])
 
 
 def _filled_down(cells: pl.Series, merged: Sequence[Merged], above: int) -> pl.Series:

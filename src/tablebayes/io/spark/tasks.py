@@ -56,14 +56,16 @@ def sum_partition(work: Callable[[Batch], Any], names: Sequence[str], schema: Sc
     task = TaskContext.get()
     assert task
     partition = task.partitionId()
-    return _sent(partition, (_placed(work, batch, partition) for batch in batches_of(arrows, names, schema)))
+    return _sum_as_arrow(
+        partition, (_work_at_position(work, batch, partition) for batch in batches_of(arrows, names, schema))
+    )
 
 
 def sum_runs(arrows: Arrows) -> Arrows:
     """Add the sums of whole runs of `FAN_IN` partitions, in order."""
     sums = (row for arrow in arrows for row in zip(*arrow.columns, strict=True))
     for run, rows in groupby(sums, lambda row: row[0].as_py() // FAN_IN):
-        yield from _sent(run, (received(data.as_py()) for _, data in rows))
+        yield from _sum_as_arrow(run, (received(data.as_py()) for _, data in rows))
 
 
 def received(data: bytes) -> Any:
@@ -73,7 +75,7 @@ def received(data: bytes) -> Any:
     return result
 
 
-def _sent(run: int, parts: Iterable[Any]) -> Arrows:
+def _sum_as_arrow(run: int, parts: Iterable[Any]) -> Arrows:
     """Yield the parts' sum, if any. Bad input is sent as a result too, since trying again would not mend it."""
     import pyarrow as pa
 
@@ -87,7 +89,7 @@ def _sent(run: int, parts: Iterable[Any]) -> Arrows:
     yield pa.record_batch({"run": [run], "sum": [pickle.dumps(result, pickle.HIGHEST_PROTOCOL)]})
 
 
-def _placed(work: Callable[[Batch], Any], batch: Batch, partition: int) -> Any:
+def _work_at_position(work: Callable[[Batch], Any], batch: Batch, partition: int) -> Any:
     """Do `work` on a batch whose positions no other partition has, as the sample draws rows by position."""
     try:
         return work(replace(batch, start=partition * PARTITION_ROWS + batch.start))
