@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -24,7 +25,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     """Naive Bayes for tables of numbers, text, dates and missing values, with no preprocessing.
 
     The parameters are those of `tablebayes.fit`, and the fitted `Model` is `model_`. An array's columns
-    are named column_1, column_2, and so on.
+    are named column_1, column_2, and so on. A sparse matrix is one feature, whose terms are its columns.
     """
 
     __module__ = "tablebayes"  # the name that pickles hold
@@ -39,6 +40,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         priors: Any = None,
         categorical: Any = None,
         exclude: Any = None,
+        text: Any = None,
         entity: Any = None,
         time: str | None = None,
         n_jobs: int | None = None,
@@ -50,6 +52,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.priors = priors
         self.categorical = categorical
         self.exclude = exclude
+        self.text = text
         self.entity = entity
         self.time = time
         self.n_jobs = n_jobs
@@ -86,7 +89,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -120,7 +123,12 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             return validate_data(self, X, skip_check_array=True) if reset else X
         if isinstance(X, list | tuple):
             X = np.array(X, dtype=object)  # NumPy would turn numbers beside text into text
-        return validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
+        X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False, accept_sparse="csr")
+        if reset:
+            self._is_sparse = issparse(X)
+        if issparse(X) == getattr(self, "_is_sparse", False):
+            return X
+        return X.toarray() if issparse(X) else csr_array(X.astype(np.float64))
 
     def _labels(self, y: Any) -> Any:
         if y is None:

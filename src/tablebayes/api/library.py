@@ -29,6 +29,7 @@ def fit(
     sample_weight: Any = None,
     categorical: Names | None = None,
     exclude: Names | None = None,
+    text: Names | bool | None = None,
     entity: str | bool | None = None,
     time: str | None = None,
     n_jobs: int | None = None,
@@ -36,7 +37,7 @@ def fit(
     """Learn to predict `target` from the other columns of `data`.
 
     Args:
-        data: A path, a database URL, or a pandas, Polars, Arrow, NumPy or Spark table.
+        data: A path, a database URL, or a pandas, Polars, Arrow, NumPy or Spark table, or sparse counts of terms.
         target: A column's name, or a label per row.
         method: "weighted" learns weights, smoothing and pairs. "classic" is the textbook formula.
         smoothing: Rows added to every cell. It is learned if weighted, and 1 if classic.
@@ -47,13 +48,15 @@ def fit(
         sample_weight: A column's name, or a weight per row. It counts as so many rows.
         categorical: Columns of numbers or dates to take as categories.
         exclude: Columns to leave out, or derived features such as "sent: weekday".
+        text: Columns to read as words, or False for none. They are found if not given.
         entity: The column, such as a customer's number, whose rows are held out together. It is found if not given.
             False takes every row for an observation of its own, and a whole weight for so many.
         time: The column that says when each row happened. Validation runs forward in it, and its level is not used.
         n_jobs: How many threads to use. The default is one per core.
     """
     options = {"method": method, "smoothing": smoothing, "bins": bins, "pairs": pairs, "priors": priors}
-    options |= {"categorical": categorical, "exclude": exclude, "entity": entity, "time": time, "n_jobs": n_jobs}
+    options |= {"categorical": categorical, "exclude": exclude, "text": text}
+    options |= {"entity": entity, "time": time, "n_jobs": n_jobs}
     model = fit_model(data, target, sample_weight, options)
     for column in likely_leaks(model.state):
         warn(leak_warning(column))
@@ -67,7 +70,8 @@ def fit_model(
     like = options["bins"].state if isinstance(options["bins"], Model) else None
     checked = Options(**{**options, "bins": like or options["bins"]})
     unread = [name for name in names_in(checked.exclude) if name != checked.time]
-    labelled = open_to_fit(data, target, sample_weight, like, unread, names_in(checked.categorical))
+    as_given = [*names_in(checked.categorical), *checked.named_texts]
+    labelled = open_to_fit(data, target, sample_weight, like, unread, as_given)
     return Model(*fitting.fit(labelled, checked, is_first_batch))
 
 

@@ -48,6 +48,8 @@ def fit(
     sample_weight: Weight = None,
     categorical: Annotated[list[str] | None, _columns("Numbers or dates to take as categories.")] = None,
     exclude: Annotated[list[str] | None, _columns("Columns to leave out.")] = None,
+    text: Annotated[list[str] | None, _columns("Columns to read as words. They are found if not given.")] = None,
+    no_text: Annotated[bool, typer.Option("--no-text", help="Read no column as words.")] = False,
     entity: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Rows that share it are one customer, say. It is found if not given."),
@@ -68,6 +70,8 @@ def fit(
         refuse_overwriting(output, report)
     if entity is not None and no_entity:
         raise TableBayesError("both --entity and --no-entity were given; give one of them")
+    if text and no_text:
+        raise TableBayesError("both --text and --no-text were given; give one of them")
     cuts = _bins(bins)
     source = reading.open(data, [target], [output, report or output])
     model = library.fit(
@@ -81,6 +85,7 @@ def fit(
         sample_weight=sample_weight,
         categorical=column_names(categorical, source.names),
         exclude=column_names(exclude, source.names),
+        text=False if no_text else column_names(text, source.names) or None,
         entity=False if no_entity else entity,
         time=time,
         n_jobs=jobs,

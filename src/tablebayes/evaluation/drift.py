@@ -32,6 +32,7 @@ def drifts(model: ModelState, features: Sequence[Feature], rows: Sequence[Floats
     found = [
         _drift(model, feature, new / row_weight, trained, len(features))
         for feature, new in zip(features, rows, strict=True)
+        if new.any()  # new texts may hold none of the terms
     ]
     return sorted(found, key=lambda drift: (not drift.moved, -drift.psi))
 
@@ -44,16 +45,17 @@ def _drift(model: ModelState, feature: Feature, new: Floats, trained: float, com
         shares[0] = counts / counts.sum()
     if isinstance(groups, Intervals) and groups.limit is not None:
         labels[-1] = f"> {groups.text_of(groups.limit)}"
+    # Where training met values only a few times, new rows are bound to bring others like them.
+    rare = np.flatnonzero(shares[0, :-1] * trained < THIN_ROWS).tolist() if feature.terms else []
     if isinstance(groups, Categories) and len(groups.slot_of) > MANY_VALUES:
-        # Where training met values only a few times, new rows are bound to bring others like them.
         rare = [
             at
             for at, values in enumerate(groups.members)
             if shares[0, at] * trained < THIN_ROWS * len(values) or not values
         ]
-        if rare:
-            shares[:, -1] += shares[:, rare].sum(axis=1)
-            shares[:, rare], labels[-1] = 0, RARE_LABEL
+    if rare:
+        shares[:, -1] += shares[:, rare].sum(axis=1)
+        shares[:, rare], labels[-1] = 0, RARE_LABEL
     present = np.flatnonzero(shares.any(axis=0))
     # An empty group counts as half a row, or the index would be infinite.
     least = np.array([[0.5 / min(trained, 1e6)], [0.5 / new.sum()]])
@@ -71,7 +73,7 @@ def _counts_by_slot(model: ModelState, feature: Feature) -> Floats:
     """Return the training rows as slots × classes. Those in no group were missing, and too few to be a group."""
     assert feature.counts is not None
     (groups,), counts = feature.groups, feature.by_slot(feature.counts)
-    if model.class_counts is not None and not groups.missing:
+    if model.class_counts is not None and not groups.missing and not feature.terms:
         rest = model.class_counts - counts.sum(axis=0)
         counts[groups.missing_slot] = np.where(rest > 1e-9 * model.class_counts, rest, 0)
     return counts

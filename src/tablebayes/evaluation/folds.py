@@ -39,7 +39,7 @@ class CrossValidation:
         self.specs = [
             spec if name in recipe.given_cuts else replace(spec, bins=recipe.equal_groups.get(name))
             for spec in input_specs_of(model)
-            if (name := spec.input.name) in model.columns
+            if (name := spec.input.columns[0].name) in model.columns
         ]
         if self.time and self.time.name not in model.columns and model.left_out.get(self.time.name) == "time":
             self.specs.append(InputSpec(Input((self.time,)), is_categorical=False))

@@ -19,6 +19,7 @@ from tablebayes.model.state import ModelState, WeightSums
 from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.binning import Binner, count_slots
 from tablebayes.scoring.decide import Decision
+from tablebayes.scoring.terms import TermMatcher
 from tablebayes.scoring.unused import UnusedValues
 from tablebayes.scoring.values import InputValues
 
@@ -63,7 +64,11 @@ class BatchEvaluator:
 
     @cached_property
     def _binner(self) -> Binner:
-        return Binner([feature.groups for feature in self.features])
+        return Binner([feature.groups for feature in self.features if not feature.terms])
+
+    @cached_property
+    def _texts(self) -> dict[int, TermMatcher]:
+        return {at: TermMatcher(feature.terms) for at, feature in enumerate(self.features) if feature.terms}
 
     @property
     def columns(self) -> list[str]:
@@ -97,5 +102,8 @@ class BatchEvaluator:
         )
 
     def _counts(self, batch: Batch, labels: Codes, weights: Floats | None) -> list[Floats]:
-        sizes = [feature.groups[0].slots for feature in self.features]
-        return count_slots(self._binner.bin(InputValues(batch)), sizes, labels, len(self.classes) + 1, weights)
+        sizes = [feature.groups[0].slots for feature in self.features if not feature.terms]
+        counts = count_slots(self._binner.bin(InputValues(batch)), sizes, labels, len(self.classes) + 1, weights)
+        for at, text in self._texts.items():
+            counts.insert(at, text.count(batch, labels, len(self.classes) + 1, weights))
+        return counts

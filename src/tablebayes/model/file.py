@@ -180,6 +180,7 @@ def _recipe(entry: dict[str, Any]) -> Recipe:
         entity=entry["entity"] and str(entry["entity"]),
         time=Input.from_document(entry["time"]).columns[0] if entry["time"] else None,
         not_derived=tuple(map(str, entry["not_derived"])),
+        finds_text=bool(entry.get("finds_text", True)),
         is_overruled=bool(entry["is_overruled"]),
     )
 

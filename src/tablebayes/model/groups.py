@@ -155,6 +155,10 @@ class Terms(_Groups):
     is_open: bool = field(default=False, kw_only=True)  # counting gives each new word a group
 
     @property
+    def column(self) -> str:
+        return self.input.columns[0].name
+
+    @property
     def rule(self) -> TermRule:
         assert self.input.terms
         return self.input.terms

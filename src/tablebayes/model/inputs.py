@@ -16,6 +16,8 @@ from tablebayes.model.transforms import TRANSFORMS, Transform, Word
 
 T = TypeVar("T")
 
+TERMS_NAME = "{}: terms"
+
 
 @dataclass(frozen=True)
 class Column:
@@ -41,6 +43,7 @@ class Input:
     transform: Transform | None = None
     terms: TermRule | None = None
     width: int = 0  # of a sparse matrix, whose columns are the terms
+    is_beside_values: bool = False  # the column's whole values are a feature too, which has its name
 
     @classmethod
     def of(cls, name: str, kind: Kind, rules: ReadingRules = NO_RULES) -> Self:
@@ -53,6 +56,8 @@ class Input:
     @cached_property
     def name(self) -> str:
         names = [column.name for column in self.columns]
+        if self.is_beside_values:
+            return TERMS_NAME.format(*names)
         return self.transform.name.format(*names) if self.transform else names[0]
 
     @cached_property
@@ -104,7 +109,8 @@ class Input:
     def to_document(self) -> dict[str, Any]:
         columns = [{"name": c.name, "type": c.kind, **rules_to_document(c.rules)} for c in self.columns]
         if self.terms:
-            return columns[0] | {"terms": self.terms} | ({"width": self.width} if self.width else {})
+            own = {"terms": self.terms, "width": self.width, "beside_values": self.is_beside_values}
+            return columns[0] | {key: value for key, value in own.items() if value}
         return {"transform": self.transform.key, "columns": columns} if self.transform else columns[0]
 
     @classmethod
@@ -113,7 +119,8 @@ class Input:
         if "terms" in document:
             if not 0 <= (width := int(document.get("width", 0))) <= MOST_CATEGORIES:
                 raise ValueError("a sparse matrix is too wide")
-            return cls.terms_of(str(document["name"]), TermRule(document["terms"]), width)
+            column = Column(str(document["name"]), Kind.TEXT, rules_from_document(document))
+            return cls((column,), None, TermRule(document["terms"]), width, bool(document.get("beside_values")))
         transform = TRANSFORMS[document["transform"]] if "transform" in document else None
         entries = document["columns"] if transform else [document]
         columns = tuple(Column(str(e["name"]), Kind(e["type"]), rules_from_document(e)) for e in entries)

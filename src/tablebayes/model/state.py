@@ -57,6 +57,7 @@ class Recipe:
     entity: str | bool | None = None  # the column, given or found; False where none is to be looked for
     time: Column | None = None
     not_derived: tuple[str, ...] = ()  # features that were excluded by name
+    finds_text: bool = True  # False where the user said which columns are text
     is_overruled: bool = False  # a weight or an adjustment was edited afterwards
 
 
@@ -177,4 +178,6 @@ class ModelState:
 
 def _why_constant(feature: Feature) -> str:
     groups = feature.groups[0]
+    if feature.terms:
+        return "text that adds nothing"
     return "many values, which add nothing" if isinstance(groups, Categories) and groups.has_others else CONSTANT

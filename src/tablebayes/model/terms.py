@@ -3,6 +3,7 @@
 It lists its characters itself, since engines disagree on what a letter is and on lower case.
 """
 
+import re
 from enum import StrEnum
 from itertools import pairwise
 
@@ -69,3 +70,7 @@ LENGTHS = {  # by the fewest words that each takes
     least: f"({least} to {beyond - 1} words)" if beyond > least + 1 else f"({least} word{'s' * (least != 1)})"
     for least, beyond in pairwise(_LEAST_WORDS)
 } | {_LEAST_WORDS[-1]: f"({_LEAST_WORDS[-1]} words or more)"}
+
+
+def is_unspaced(text: str) -> bool:
+    return not text.isascii() and re.fullmatch(f"[{UNSPACED}]+", text) is not None

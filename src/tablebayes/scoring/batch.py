@@ -46,7 +46,7 @@ class Scorer:
         self.binner = Binner([summand.feature.groups for summand in self.plan.summands])
         self._unused = UnusedCounter(self.plan)
         self.texts = [TermMatcher(feature.terms) for feature in self.plan.texts if feature.terms]
-        self.columns = [*self.binner.columns, *(text.groups.name for text in self.texts)]
+        self.columns = [*self.binner.columns, *(text.groups.column for text in self.texts)]
         tables = [*(summand.points for summand in self.plan.summands), *(text.slot_points for text in self.plan.texts)]
         self.starts = np.cumsum([0, *map(len, tables)])  # of each of the plan's features in `points`
         self.points = np.concatenate([np.empty((0, len(model.classes))), *tables])  # slots × classes

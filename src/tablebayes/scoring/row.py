@@ -58,7 +58,7 @@ class RowScorer:
             positions.append(start + position)
         sums = self.points.take(positions, axis=0).sum(axis=0) + self.class_points
         for text, points in self.texts:
-            _terms(text, row[text.groups.name]).add_points(points, sums[None])
+            _terms(text, row[text.groups.column]).add_points(points, sums[None])
         scores = sums.tolist()
         top = max(scores)
         odds = [math.exp(score - top) for score in scores]
@@ -107,7 +107,7 @@ def _slot(matcher: Matcher, row: Mapping[str, Any]) -> int:
 def _terms(text: TermMatcher, value: Any) -> HeldTerms:
     if type(value) is str and not text.rule.is_sparse:
         return text.match_texts([value])
-    return text.match(Batch(1, {text.groups.name: to_series(text.groups.name, [value])}))
+    return text.match(Batch(1, {text.groups.column: to_series(text.groups.column, [value])}))
 
 
 def _number(column: Column, value: Any) -> float:

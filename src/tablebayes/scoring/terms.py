@@ -52,11 +52,9 @@ class HeldTerms(NamedTuple):
         starts = cells.searchsorted(np.arange(len(self.starts)) * size)
         return type(self)(starts, (cells % size).astype(np.int32), amounts)
 
-    def counts(self, size: int, labels: Codes, classes: int, weights: Floats | None) -> Floats:
-        """Count the terms as slots × classes."""
-        counts = np.zeros((size, classes))
+    def add_counts(self, labels: Codes, weights: Floats | None, counts: Floats) -> None:
+        """Count the terms into an array of slots × classes."""
         _count(*self, labels, np.ones(len(labels)) if weights is None else weights, counts)
-        return counts
 
     def add_points(self, points: Floats, scores: Floats) -> None:
         """Add to each row's scores the points of its terms, which are given as slots × classes."""
@@ -98,8 +96,15 @@ class TermMatcher:
             self._vocabulary = Vocabulary(groups.terms)
 
     def match(self, batch: Batch) -> HeldTerms:
-        column = batch.raw(self.groups.name)
+        column = batch.raw(self.groups.column)
         return self._match_counts(column) if self.rule.is_sparse else self.match_texts(texts_of(column))
+
+    def count(self, batch: Batch, labels: Codes, classes: int, weights: Floats | None) -> Floats:
+        """Count the terms as slots × classes. Only terms are counted, and not the rows that have none."""
+        counts = np.zeros((self.groups.slots, classes))
+        self.match(batch).add_counts(labels, weights, counts)
+        counts[self.groups.unseen_slot] = 0
+        return counts
 
     def match_texts(self, texts: Sequence[str]) -> HeldTerms:
         last_rows = np.zeros(len(self.groups) if self.rule is TermRule.PHRASES else 0, np.int32)

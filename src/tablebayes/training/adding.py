@@ -46,9 +46,8 @@ def added(model: ModelState, new: Counts, sums: WeightSums) -> ModelState:
             feature.weight,
             sums.row_weight if model.observation is None else model.observation,
         )
-        features.append(
-            Feature.counted(feature.name, cells.groups, cells.by_group(), *settings, no_evidence=feature.no_evidence)
-        )
+        recounted = Feature.counted(feature.name, cells.groups, cells.by_group(), *settings)
+        features.append(replace(recounted, no_evidence=feature.no_evidence, term_weights=feature.term_weights))
     return replace(
         model,
         classes=classes,

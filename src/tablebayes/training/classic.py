@@ -4,23 +4,42 @@ from dataclasses import replace
 
 import numpy as np
 
-from tablebayes.model.groups import Groups, Intervals
+from tablebayes.io.source import numbered_names
+from tablebayes.model.groups import Groups, Intervals, Terms
+from tablebayes.model.inputs import Input
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.model.state import Recipe
+from tablebayes.training.counting import Layout
 from tablebayes.training.cuts import nearest_gaps
 from tablebayes.training.prebinning import Prebins
 from tablebayes.training.prepare import Prepared
 from tablebayes.training.splits import best_splits
 from tablebayes.training.tables import LearnedTables, Table, TrainingData
+from tablebayes.training.text.counting import TooManyWordsError
+from tablebayes.training.text.vocabulary import common_terms
 
 MOST_GROUPS = 10
 
 
 def fit_classic(data: TrainingData, prepared: Prepared, recipe: Recipe) -> LearnedTables:
     smoothing = Smoothing(1.0 if recipe.smoothing is None else recipe.smoothing)
-    counts = data.count([(_groups(column),) for column in prepared.prebins], grow=True)
+    columns: Layout = [(_groups(column),) for column in prepared.prebins]
+    texts = {input_.name: _every_term(input_) for input_ in prepared.texts}
+    while True:
+        try:
+            counts = data.count([*columns, *((terms,) for terms in texts.values())], grow=True)
+            break
+        except TooManyWordsError as error:
+            column, sample = error.column, prepared.sample
+            texts[column] = common_terms(texts[column].input, sample.batch.raw(column), sample.classes)
+            prepared.notes.append(f'"{column}" has too many distinct words to count them all; kept the common ones.')
     tables = [Table(cells.in_order().with_missing_seen(), smoothing) for cells in counts.features]
     return LearnedTables(tables, np.zeros(len(counts.classes)), counts)
+
+
+def _every_term(input_: Input) -> Terms:
+    """A matrix's columns are known at once, and a text's words are found in counting."""
+    return Terms(input_, tuple(numbered_names(input_.width)), is_open=not input_.width)
 
 
 def _groups(prebins: Prebins) -> Groups:

@@ -17,10 +17,11 @@ from tablebayes.io.batch import Batch
 from tablebayes.io.labelled import Labelled, Labelling
 from tablebayes.model.classes import sorted_classes
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Categories, Groups, with_missing
+from tablebayes.model.groups import Categories, Groups, Terms, with_missing
 from tablebayes.scoring.binning import Binner, count_slots
 from tablebayes.scoring.plan import Matcher
 from tablebayes.scoring.values import InputValues
+from tablebayes.training.text import counting as words
 
 Layout = Sequence[tuple[Groups, ...]]
 
@@ -40,6 +41,9 @@ class FeatureCounts(NamedTuple):
     def moved_to(self, groups: tuple[Groups, ...]) -> Self:
         """The same rows under other groups of categories, each of which takes whole groups of these."""
         counts = self.counts
+        if isinstance(old := self.groups[0], Terms) and isinstance(new := groups[0], Terms) and old is not new:
+            counts = np.zeros((new.slots, counts.shape[1]))
+            counts[words.slots_among(old, new)] = self.counts[: len(old)]
         for axis, (old, new) in enumerate(zip(self.groups, groups, strict=True)):
             if isinstance(old, Categories) and isinstance(new, Categories) and old.members != new.members:
                 matcher = Matcher(new)
@@ -51,6 +55,8 @@ class FeatureCounts(NamedTuple):
 
     def in_order(self) -> Self:
         """Sort the categories, which are added in the order that batches bring them."""
+        if isinstance(text := self.groups[0], Terms):
+            return self.moved_to((replace(text, terms=tuple(sorted(text.terms))),)) if text.is_open else self
         sides = (replace(s, members=tuple(sorted(s.members))) if isinstance(s, Categories) else s for s in self.groups)
         return self.moved_to(tuple(sides))
 
@@ -80,7 +86,7 @@ class Counts:
         features = []
         for a, b in zip(left.features, right.features, strict=True):
             if a.groups is not b.groups:
-                groups = tuple(map(_union, a.groups, b.groups))
+                groups = tuple(_union(*sides, len(classes)) for sides in zip(a.groups, b.groups, strict=True))
                 check_size(groups[0], len(classes))
                 a, b = a.moved_to(groups), b.moved_to(groups)
             features.append(FeatureCounts(a.groups, a.counts + b.counts))
@@ -111,15 +117,19 @@ class Counts:
 
 def count(data: Labelled, layout: Layout, classes: tuple[Value, ...], grow: bool, n_jobs: int | None) -> Counts:
     """Count every row. With `grow`, a value that is in no group gets a group of its own."""
-    binner = Binner(layout)
-    work = partial(_count_batch, data.labelling, layout, binner, classes, grow)
-    return data.source.total(work, [*binner.columns, *data.labelling.columns], n_jobs)
+    texts = {at: words.counter(side, grow) for at, (side, *_) in enumerate(layout) if isinstance(side, Terms)}
+    columns = [feature for at, feature in enumerate(layout) if at not in texts]
+    binner = Binner(columns)
+    work = partial(_count_batch, data.labelling, columns, binner, texts, classes, grow)
+    names = [*binner.columns, *(layout[at][0].input.columns[0].name for at in texts), *data.labelling.columns]
+    return data.source.total(work, names, n_jobs)
 
 
 def _count_batch(
     labelling: Labelling,
     layout: Layout,
     binner: Binner,
+    texts: Mapping[int, words.TermCounter],  # by their positions among the features
     classes: tuple[Value, ...],
     grow: bool,
     batch: Batch,
@@ -136,6 +146,9 @@ def _count_batch(
     slots = binner.bin(values)
     counts = count_slots(slots, [prod(shape) for shape in shapes], labels, len(classes), rows.weights)
     features = [FeatureCounts(layout[at], counts[at].reshape(*shape, -1)) for at, shape in enumerate(shapes)]
+    for at, counter in texts.items():
+        terms, by_slot = counter(rows.batch, labels, len(classes), rows.weights)
+        features.insert(at, FeatureCounts((terms,), by_slot))
     by_class = counts[0].sum(axis=0) if counts else np.bincount(labels, rows.weights, len(classes))
     return Counts(classes, by_class.astype(np.float64), features, +Counter(rows.batch.unreadable))
 
@@ -157,7 +170,9 @@ def check_size(groups: Groups, classes: int) -> None:
         raise TableBayesError(f'"{groups.name}" has more than {most:,} distinct values, the limit{among}; exclude it')
 
 
-def _union(a: Groups, b: Groups) -> Groups:
+def _union(a: Groups, b: Groups, classes: int) -> Groups:
+    if isinstance(a, Terms) and isinstance(b, Terms):
+        return words.union(a, b, classes)
     if isinstance(a, Categories) and isinstance(b, Categories) and a.members != b.members:
         known = a.slot_of
         if new := [values for values in b.members if values[0] not in known]:

@@ -54,8 +54,8 @@ def learn(data: TrainingData, specs: Sequence[InputSpec], method: Method, recipe
     sums = data.class_counts.weight_sums
     row_weight = sums.row_weight if observation is None else observation
     features = [
-        Feature.counted(name, cells.groups, cells.by_group(), smoothing, weight, row_weight)
-        for name, (cells, smoothing, weight) in zip(_names(tables), tables, strict=True)
+        Feature.counted(name, cells.groups, cells.by_group(), smoothing, weight, row_weight, term_weights=term_weights)
+        for name, (cells, smoothing, weight, term_weights, _) in zip(_names(tables), tables, strict=True)
     ]
     model = ModelState(
         method=method,
@@ -74,7 +74,10 @@ def learn(data: TrainingData, specs: Sequence[InputSpec], method: Method, recipe
         target_rules=data.rows.source.rules(data.rows.labelling.target),
     )
     if method == "weighted":
-        model = with_adjustment_shared(model, [date.name for date in prepared.passing])
+        offsets = {
+            f.name: table.offsets for f, table in zip(features, tables, strict=True) if table.offsets is not None
+        }
+        model = with_adjustment_shared(model, [date.name for date in prepared.passing], offsets)
     return Learned(model, prepared.notes + counts.notes)
 
 

@@ -13,10 +13,12 @@ from tablebayes.base.limits import MOST_COLUMNS
 from tablebayes.io.convert import as_numbers, convert
 from tablebayes.io.labelled import Labelled
 from tablebayes.io.series import to_series
+from tablebayes.io.sparse import SPARSE_COLUMN, unpacked
 from tablebayes.model.feature import columns_of
 from tablebayes.model.groups import Intervals
-from tablebayes.model.inputs import Column, Input
+from tablebayes.model.inputs import TERMS_NAME, Column, Input
 from tablebayes.model.state import ModelState, Recipe
+from tablebayes.model.terms import TermRule
 from tablebayes.model.transforms import TRANSFORMS
 from tablebayes.training.options import Options, group_count, is_auto, names_in
 
@@ -42,10 +44,22 @@ def input_specs(data: Labelled, options: Options) -> tuple[list[InputSpec], dict
     given = options.bins if isinstance(options.bins, Mapping) else {}
     bins = dict(zip(_inputs(data, map(str, given), "cut"), given.values(), strict=True))
     paired = _inputs(data, [name for pair in options.named_pairs or () for name in pair], "paired")
-    specs = []
+    texts = _inputs(data, options.named_texts, "text")
+    if both := [column for column in texts if column in {*categorical, *bins, *paired}]:
+        raise TableBayesError(f'"{both[0]}" is named as text, so take it out of categorical, bins and pairs')
+    is_classic, specs = options.method == "classic", []
     for column, kind in data.source.kinds([name for name in data.inputs if name not in left_out]).items():
+        if column == SPARSE_COLUMN and kind is None:
+            width = unpacked(next(data.source.read([column])).raw(column).head(1)).width
+            input_ = Input.terms_of(column, TermRule.COUNTS if is_classic else TermRule.PRESENCE, width)
+            specs.append(InputSpec(input_, True, is_named=True))
+            continue
         if kind is None:
             left_out[column] = "holds lists or other objects"
+            continue
+        if column in texts:
+            input_ = Input.terms_of(column, TermRule.WORDS if is_classic else TermRule.PHRASES)
+            specs.append(InputSpec(input_, True, is_named=True))
             continue
         input_ = Input.of(column, kind, data.source.rules(column))
         if column in bins:
@@ -62,7 +76,8 @@ def input_specs(data: Labelled, options: Options) -> tuple[list[InputSpec], dict
 def _excluded(data: Labelled, options: Options) -> tuple[list[str], list[str]]:
     """Sort the excluded names into columns and derived features."""
     names = names_in(options.exclude)
-    patterns = [re.escape(transform.name).replace(r"\{\}", "(.+)") for transform in TRANSFORMS.values()]
+    forms = [*(transform.name for transform in TRANSFORMS.values()), TERMS_NAME]
+    patterns = [re.escape(form).replace(r"\{\}", "(.+)") for form in forms]
     matches = (re.fullmatch(pattern, name) for name in names if not data.source.has(name) for pattern in patterns)
     derived = [match[0] for match in matches if match and set(match.groups()) <= set(data.inputs)]
     return [name for name in names if name not in derived], derived
@@ -100,9 +115,11 @@ def _bins(input_: Input, bins: Any) -> Intervals | int | None:
 def _as_in(model: ModelState, data: Labelled, excluded: dict[str, str]) -> tuple[list[InputSpec], dict[str, str]]:
     """The same columns, types and cuts as another model, so that the two can be merged."""
     specs = [
-        replace(spec, input=Input.of(name, spec.input.kind, data.source.rules(data.source.find(name))))
+        spec
+        if spec.input.terms
+        else replace(spec, input=Input.of(name, spec.input.kind, data.source.rules(data.source.find(name))))
         for spec in input_specs_of(model)
-        if (name := spec.input.name) not in excluded and not spec.input.transform
+        if (name := spec.input.name) not in excluded and not spec.input.transform and not spec.input.is_beside_values
     ]
     planned = {data.source.find(spec.input.name) for spec in specs}
     reasons = {**model.left_out, **excluded}
@@ -116,6 +133,10 @@ def input_specs_of(model: ModelState) -> list[InputSpec]:
     inputs = {column.name: Input((column,)) for column in columns_of(model.features)}
     specs = []
     for input_ in (inputs[name] for name in dict.fromkeys([*model.column_order, *inputs]) if name in inputs):
+        texts = [text for text in own if text.terms and text.columns == input_.columns]
+        specs += [InputSpec(text, True, is_named=True) for text in texts]
+        if any(not text.is_beside_values for text in texts):
+            continue
         groups = own.get(input_)
         cuts = replace(groups, limit=None) if isinstance(groups, Intervals) else None
         specs.append(InputSpec(input_, groups is not None and cuts is None, cuts, is_named=True))
@@ -137,6 +158,7 @@ def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options) -> 
         if options.entity is None or options.entity is False
         else _inputs(data, [str(options.entity)], "the entity")[0],
         time=None if options.time is None else _time(data, str(options.time)),
+        finds_text=options.text is None,
         not_derived=tuple(_excluded(data, options)[1]),
     )
     if isinstance(options.bins, ModelState):  # its cuts may have been learned from these very rows

@@ -42,7 +42,7 @@ def _difference(a: ModelState, b: ModelState) -> str | None:
         return f"only one has the feature {quoted(unshared)}; {SAME_CUTS}"
     for name, feature in ours.items():
         (left,), (right,) = feature.groups, theirs[name].groups
-        if (type(left), left.kind) != (type(right), right.kind):
+        if (type(left), left.kind) != (type(right), right.kind) or left.input.width != right.input.width:
             return f'"{name}" has different types; {SAME_CUTS}'
         if left.input.columns[0].rules.words != right.input.columns[0].rules.words:
             return f'"{name}" has different words among its numbers; {SAME_CUTS}'

@@ -31,6 +31,7 @@ class Options:
     priors: Priors | None = None
     categorical: Names | None = None
     exclude: Names | None = None
+    text: Names | bool | None = None
     entity: str | bool | None = None
     time: str | None = None
     n_jobs: int | None = None
@@ -40,6 +41,8 @@ class Options:
             raise not_found("method", self.method, get_args(Method))
         if self.entity is True:
             raise TableBayesError("entity is True; give the name of a column, or False for none")
+        if self.text is True:
+            raise TableBayesError("text is True; give the names of columns, False for none, or None to find them")
         smoothing = self.smoothing
         if smoothing is not None and not (isinstance(smoothing, Real) and 0 <= float(smoothing) < math.inf):
             raise TableBayesError(f"smoothing is {smoothing!r}; give a number, 0 or more")
@@ -47,6 +50,10 @@ class Options:
             group_count(self.bins)
         if self.named_pairs and self.method == "classic":
             raise TableBayesError('the classic method has no pairs; use the method "weighted" for them')
+
+    @property
+    def named_texts(self) -> list[str]:
+        return [] if isinstance(self.text, bool) else names_in(self.text)
 
     @property
     def named_pairs(self) -> list[tuple[str, str]] | None:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from tablebayes.model.inputs import Input
 from tablebayes.model.state import Recipe
+from tablebayes.model.terms import TermRule
 from tablebayes.training.dates import with_date_features
 from tablebayes.training.inputs import InputSpec
 from tablebayes.training.observations import find_unit, in_observations
 from tablebayes.training.prebinning import Prebins, prebin
 from tablebayes.training.sample import Draw, Sample
 from tablebayes.training.tables import TrainingData
+from tablebayes.training.text.detection import with_texts
 from tablebayes.training.words import with_word_features
 
 ENTITY_NOTE = (
@@ -28,28 +30,35 @@ class Prepared(NamedTuple):
     entity: str | bool | None
     left_out: dict[str, str]  # column: why
     notes: list[str]
+    texts: list[Input]  # read as terms, so they have no prebins
 
 
 def prepare(data: TrainingData, specs: Sequence[InputSpec], recipe: Recipe, is_weighted: bool) -> Prepared:
     time = [recipe.time.name] if recipe.time else []
+    columns = [spec.input.columns[0].name for spec in specs]
     named = {spec.input.name for spec in specs if spec.is_named}
-    sample, entity = data.sample_with_entity(Draw([*(spec.input.name for spec in specs), *time]), recipe.entity, named)
+    sample, entity = data.sample_with_entity(Draw([*columns, *time]), recipe.entity, named)
     notes = [ENTITY_NOTE.format(entity)] if entity and recipe.entity is None else []
     left_out = {entity: "entity"} if isinstance(entity, str) and entity not in named else {}
 
     specs = with_word_features([spec for spec in specs if spec.input.name not in left_out], data.rows.inputs)
     specs = with_date_features(specs, sample, recipe) if is_weighted else specs
     left_out |= dict.fromkeys(time, "time")
+    if recipe.finds_text:
+        specs = with_texts(specs, sample, TermRule.PHRASES if is_weighted else TermRule.WORDS, recipe.not_derived)
+    texts = [spec.input for spec in specs if spec.input.terms]
+    specs = [spec for spec in specs if not spec.input.terms]
     found = prebin(sample, [spec for spec in specs if spec.input.name not in left_out], is_weighted, data.n_jobs)
     left_out |= {name: why for name, why in found.items() if isinstance(why, str)}
     specs = [replace(spec, is_named=True) for spec in specs if spec.input.name not in left_out]
 
     # Copies are told by the columns that are left, since each may have been given a number of its own.
-    columns = list(dict.fromkeys(column.name for spec in specs for column in spec.input.columns))
+    inputs = [*(spec.input for spec in specs), *texts]
+    columns = list(dict.fromkeys(column.name for input_ in inputs for column in input_.columns))
     if is_weighted and (unit := find_unit(sample, columns, entity)):
         whole = sample if sample.is_whole or not unit.columns else data.sample_again(sample, unit)
         sample = in_observations(whole, unit)
         found = prebin(sample, specs, is_weighted, data.n_jobs)
         notes += [COPIES_NOTE] if unit.columns and not unit.is_entity and not data.rows.labelling.weight else []
     prebins = [each for each in found.values() if isinstance(each, Prebins)]
-    return Prepared(sample, prebins, [spec.input for spec in specs if spec.is_passing], entity, left_out, notes)
+    return Prepared(sample, prebins, [spec.input for spec in specs if spec.is_passing], entity, left_out, notes, texts)

@@ -46,6 +46,8 @@ class Table(NamedTuple):
     cells: FeatureCounts
     smoothing: Smoothing
     weight: float = 1.0
+    term_weights: Floats | None = None
+    offsets: Floats | None = None  # by class: points that the class table gets, unless this feature has no evidence
 
 
 class LearnedTables(NamedTuple):

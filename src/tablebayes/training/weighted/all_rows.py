@@ -35,14 +35,16 @@ class AllRows(NamedTuple):
     tables: list[FeatureCounts]  # of each column, by the weights as they were given
     rows: Rows
     counts: Counts
-    row_weights: Floats
+    sample: Sample  # that `rows` are from
 
 
-def on_all_rows(data: TrainingData, sample: Sample, prebins: Sequence[Prebins], date: Input | None) -> AllRows:
+def on_all_rows(
+    data: TrainingData, sample: Sample, prebins: Sequence[Prebins], texts: Sequence[Input], date: Input | None
+) -> AllRows:
     """`date` says when each row happened, if that is known."""
     by_name = {column.groups.name: column for column in prebins}
     codes = {name: found for name, column in by_name.items() if (found := possible_codes(column, sample))}
-    rows = Rows.of(in_periods(sample, date) if date else sample, [*prebins, *codes.values()])
+    rows = Rows.of(in_periods(sample, date) if date else sample, [*prebins, *codes.values()], texts)
     numbers = {name: group_numbers(c, rows) for name, c in by_name.items() if isinstance(c.groups, Intervals)}
     for name, column in codes.items():
         if are_codes(column, numbers[name], rows):
@@ -64,13 +66,11 @@ def on_all_rows(data: TrainingData, sample: Sample, prebins: Sequence[Prebins], 
                 by_name[name] = placed_in(sample, column, counted[name].groups[0])._replace(counts=tables[name])
             elif boosts:
                 by_name[name] = placed_in(sample, column, column.groups)
-        rows = Rows.of(in_periods(sample, date) if date else sample, list(by_name.values())) if boosts else rows
+        rows = Rows.of(in_periods(sample, date) if date else sample, list(by_name.values()), texts) if boosts else rows
         for name, grouped in numbers.items():
             numbers[name] = smoothed(replace(grouped.grouping, prebins=by_name[name]).recounted(tables[name]), rows)
     columns = [numbers.get(name) or group_categories(column, rows) for name, column in by_name.items()]
-    return AllRows(
-        columns, [_table(column, counted[column.name]) for column in columns], rows, counts, sample.row_weights
-    )
+    return AllRows(columns, [_table(column, counted[column.name]) for column in columns], rows, counts, sample)
 
 
 def _table(column: GroupedColumn, counted: FeatureCounts) -> FeatureCounts:

@@ -13,6 +13,7 @@ from tablebayes.model.state import Recipe
 from tablebayes.training.counting import FeatureCounts
 from tablebayes.training.prepare import Prepared
 from tablebayes.training.tables import LearnedTables, Table, TrainingData
+from tablebayes.training.text.fit import learn_texts, text_tables, with_telling_texts
 from tablebayes.training.weighted.all_rows import on_all_rows
 from tablebayes.training.weighted.columns import GroupedColumn, smoothed_with_peers
 from tablebayes.training.weighted.held_out import PAIR_SMOOTHING, column_points
@@ -31,12 +32,15 @@ LEAST_WEIGHT = 0.001
 def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> LearnedTables:
     sample, prebins, passing, *_ = prepared
     date = Input((recipe.time,)) if recipe.time else next(iter(passing), None)
-    columns, counted, rows, counts, row_weights = on_all_rows(data, sample, prebins, date)
+    columns, counted, rows, counts, sample = on_all_rows(data, sample, prebins, prepared.texts, date)
     if recipe.smoothing is not None:
         columns = [replace(column, smoothing=Smoothing(recipe.smoothing)) for column in columns]
     columns = smoothed_with_peers(columns)
     lasting = [column for column in columns if column.input not in passing and _earns_its_place(column)]
     fit, strong, weak, belief = screen(lasting, rows, data.n_jobs)
+    texts = learn_texts(data, sample, rows, prepared.texts, recipe.smoothing)
+    if (with_texts := with_telling_texts(fit, texts, rows)) is not fit:
+        fit, belief = with_texts, 1.0
     if recipe.pairs:
         fit = with_named_pairs(fit, _named(columns, recipe.pairs), rows, data.n_jobs)
     elif recipe.pairs is None:
@@ -64,11 +68,12 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
             tables.append(Table(_without_values(cells), Smoothing(1.0), 0.0))
         else:
             tables.append(Table(cells, together.get(column.name, column).smoothing, weight))
+    tables += text_tables(prepared.texts, texts, weights, rows.classes)
     if pairs:
         tables += [
             Table(cells, PAIR_SMOOTHING, weights.get(cells.groups, 0.0)) for cells in data.count(pairs, False).features
         ]
-    return LearnedTables(tables, fit.adjustment - fit.adjustment.mean(), counts, row_weights)
+    return LearnedTables(tables, fit.adjustment - fit.adjustment.mean(), counts, sample.row_weights)
 
 
 def _earns_its_place(column: GroupedColumn) -> bool:

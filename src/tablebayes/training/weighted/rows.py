@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
+from tablebayes.model.inputs import Input
 from tablebayes.training.folds import deal
 from tablebayes.training.prebinning import Prebins
-from tablebayes.training.sample import Sample
+from tablebayes.training.sample import Sample, row_hashes
 
 FOLDS = 10
 RARE_CLASS_SHARE = 0.25  # of an even share of the rows: what a class keeps when only some rows are used
@@ -27,8 +28,10 @@ class Rows:
     classes: int
 
     @classmethod
-    def of(cls, sample: Sample, prebins: Sequence[Prebins]) -> Self:
+    def of(cls, sample: Sample, prebins: Sequence[Prebins], texts: Sequence[Input] = ()) -> Self:
         hashes = np.zeros(sample.batch.height, np.uint64)
+        for text in texts:
+            hashes += row_hashes(sample.batch, [text.columns[0].name])
         for column in prebins:
             # A column is salted by its counts, so that its name and position make no difference.
             salt = crc32(np.rint(column.counts).tobytes())
@@ -47,6 +50,9 @@ class Rows:
         sizes = np.bincount(self.labels)
         quotas = np.maximum(sizes * most // len(self), int(RARE_CLASS_SHARE * most / len(sizes)) + 1)
         kept = np.sort(np.concatenate([np.flatnonzero(self.labels == c)[:quota] for c, quota in enumerate(quotas)]))
+        return self.take(kept)
+
+    def take(self, kept: Positions) -> Self:
         return type(self)(self.positions[kept], self.folds[kept], self.weights[kept], self.labels[kept], self.classes)
 
     def count_by_fold(self, slots: Positions, size: int) -> Floats:

@@ -1,0 +1,1 @@
+"""Learning the features whose groups are the terms of a text."""
