@@ -154,6 +154,10 @@ class Terms(_Groups):
     terms: tuple[str, ...]
     is_open: bool = field(default=False, kw_only=True)  # counting gives each new word a group
 
+    def __bool__(self) -> bool:
+        """True even without terms, so that `if feature.terms` asks only whether it is a text."""
+        return True
+
     @property
     def column(self) -> str:
         return self.input.columns[0].name
