@@ -43,6 +43,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         text: Any = None,
         entity: Any = None,
         time: str | None = None,
+        positive: Any = None,
+        monotone: Any = None,
+        special: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -55,6 +58,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.text = text
         self.entity = entity
         self.time = time
+        self.positive = positive
+        self.monotone = monotone
+        self.special = special
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

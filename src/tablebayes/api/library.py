@@ -14,7 +14,7 @@ from tablebayes.model.state import Method
 from tablebayes.model.summary import leak_warning
 from tablebayes.training import fit as fitting
 from tablebayes.training import merge as merging
-from tablebayes.training.options import Names, Options, Pairs, Priors, names_in
+from tablebayes.training.options import Monotone, Names, Options, Pairs, Priors, Special, names_in
 
 
 def fit(
@@ -32,6 +32,9 @@ def fit(
     text: Names | bool | None = None,
     entity: str | bool | None = None,
     time: str | None = None,
+    positive: Any = None,
+    monotone: Monotone | None = None,
+    special: Special | None = None,
     n_jobs: int | None = None,
 ) -> Model:
     """Learn to predict `target` from the other columns of `data`.
@@ -41,8 +44,8 @@ def fit(
         target: A column's name, or a label per row.
         method: "weighted" learns weights, smoothing and pairs. "classic" is the textbook formula.
         smoothing: Rows added to every cell. It is learned if weighted, and 1 if classic.
-        bins: "auto", a number of equal-frequency groups, cuts such as {"age": [30, 50]}, or a Model whose
-            column types and cuts to reuse.
+        bins: "auto", a number of equal-frequency groups, cuts such as {"age": [30, 50]}, groups of categories
+            such as {"region": [["N", "NE"], ["S"]]}, or a Model whose types, cuts and hand-made groups to reuse.
         pairs: "auto", 0, or pairs of columns such as [("age", "sex")].
         priors: Class probabilities to use in place of the counted ones: {class: p}, or in sorted class order.
         sample_weight: A column's name, or a weight per row. It counts as so many rows.
@@ -52,11 +55,16 @@ def fit(
         entity: The column, such as a customer's number, whose rows are held out together. It is found if not given.
             False takes every row for an observation of its own, and a whole weight for so many.
         time: The column that says when each row happened. Validation runs forward in it, and its level is not used.
+        positive: Of two classes, the one that is reported on. The default is the rarer.
+        monotone: The way that its probability must go as a column rises, as in {"income": "down", "amount": "up"}.
+            "auto" learns the way for every column of numbers.
+        special: Codes that each keep a group of their own, outside any trend, as in {"income": [-999]}.
         n_jobs: How many threads to use. The default is one per core.
     """
     options = {"method": method, "smoothing": smoothing, "bins": bins, "pairs": pairs, "priors": priors}
     options |= {"categorical": categorical, "exclude": exclude, "text": text}
     options |= {"entity": entity, "time": time, "n_jobs": n_jobs}
+    options |= {"positive": positive, "monotone": monotone, "special": special}
     model = fit_model(data, target, sample_weight, options)
     for column in likely_leaks(model.state):
         warn(leak_warning(column))

@@ -34,7 +34,8 @@ def fit(
         list[str] | None,
         typer.Option(
             metavar="N | COLUMN=CUTS | MODEL",
-            help="A number of equal groups; cuts, as in age=30,50 (repeat it); or a model whose cuts to reuse.",
+            help="A number of equal groups; cuts, as in age=30,50, or groups, as in 'region=N,NE;S' (repeat it); "
+            "or a model whose cuts to reuse.",
         ),
     ] = None,
     pairs: Annotated[
@@ -59,6 +60,21 @@ def fit(
     ] = False,
     time: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="When each row happened, to validate forward in time.")
+    ] = None,
+    positive: Annotated[
+        str | None,
+        typer.Option(metavar="CLASS", help="Of two classes, the one to report on. The default is the rarer."),
+    ] = None,
+    monotone: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="auto | COLUMN[=up|down]",
+            help="Make the positive class's probability go one way with a column (repeat it), or with all numbers.",
+        ),
+    ] = None,
+    special: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=CODES", help="Codes that each keep a group, as in income=-999,-1 (repeat it)."),
     ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Also write an HTML report, with cross-validated scores.")
@@ -88,6 +104,9 @@ def fit(
         text=False if no_text else column_names(text, source.names) or None,
         entity=False if no_entity else entity,
         time=time,
+        positive=positive,
+        monotone=_monotone(monotone, source.names),
+        special=_special(special),
         n_jobs=jobs,
     )
     model.save(output)
@@ -112,7 +131,26 @@ def _bins(texts: Sequence[str] | None) -> Any:
         return library.load(texts[0])
     if not all("=" in text for text in texts):
         raise TableBayesError("--bins can be repeated only to give cuts, as in --bins age=30,50 --bins fare=10")
-    return {column: cuts.split(",") for column, _, cuts in (text.rpartition("=") for text in texts)}
+    return {
+        column: [own.split(",") for own in given.split(";") if own] if ";" in given else given.split(",")
+        for column, _, given in (text.rpartition("=") for text in texts)
+    }
+
+
+def _monotone(texts: Sequence[str] | None, columns: Sequence[str]) -> Any:
+    if not texts or texts == ["auto"]:
+        return "auto" if texts else None
+    named = (text if "=" in text and text not in columns else f"{text}=auto" for text in column_names(texts, columns))
+    return {column: direction for column, _, direction in (text.rpartition("=") for text in named)}
+
+
+def _special(texts: Sequence[str] | None) -> dict[str, list[float]] | None:
+    special: dict[str, list[float]] = {}
+    for column, _, codes in (text.rpartition("=") for text in texts or ()):
+        if not column:
+            raise TableBayesError(f'"{codes}" names no column; write it as in --special income=-999')
+        special.setdefault(column, []).extend(number(code, "--special", "income=-999") for code in codes.split(","))
+    return special or None
 
 
 def _pairs(texts: Sequence[str] | None) -> Any:

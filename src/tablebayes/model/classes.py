@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import not_found
 from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Value, text_of
@@ -31,6 +32,14 @@ def class_meant(given: Any, classes: Sequence[Value]) -> Value | None:
     spellings = {spell(label): label for label in classes for spell in (class_name, text_of)}
     text = str(given) if str(given) in spellings else by_folded(map(text_of, classes)).get(fold(str(given)))
     return None if text is None else spellings[text]
+
+
+def positive_position(given: str | None, classes: Sequence[Value], sizes: Floats) -> int | None:
+    """Of two classes, return the position of the one that was given, or else of the rarer, or else of the second."""
+    if len(classes) != 2:
+        return None
+    label = None if given is None else class_meant(given, classes)
+    return int(sizes[1] <= sizes[0]) if label is None else classes.index(label)
 
 
 def sorted_classes(labels: Iterable[Value]) -> tuple[Value, ...]:

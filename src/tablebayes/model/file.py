@@ -182,6 +182,9 @@ def _recipe(entry: dict[str, Any]) -> Recipe:
         not_derived=tuple(map(str, entry["not_derived"])),
         finds_text=bool(entry.get("finds_text", True)),
         is_overruled=bool(entry["is_overruled"]),
+        positive=None if entry.get("positive") is None else str(entry["positive"]),
+        monotone="auto" if entry.get("monotone") == "auto" else dict(entry.get("monotone", {})),
+        special={column: tuple(map(float, codes)) for column, codes in entry.get("special", {}).items()},
     )
 
 
@@ -196,6 +199,7 @@ def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, r
         extras["term_weights"] = _array(entry["term_weights"], shape[:1], most=LARGEST_FACTOR)
     if "smoothing" in entry:
         smoothing = Smoothing.from_document(entry["smoothing"])
+        _require(not smoothing.monotone or shape[1:] == (2,), f'"{name}" cannot be monotone')
         counts = _array(entry["counts"], shape)
         return Feature.counted(name, groups, counts, smoothing, weight, row_weight, **extras)
     probability, share = _array(entry["probability"], shape), _array(entry["share"], shape[:-1])

@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -102,6 +103,11 @@ class Intervals(_Groups):
     def _named_slots(self) -> dict[str, int]:
         return {"".join(fold(name).split()): slot for slot, name in enumerate(self.names)}
 
+    @cached_property
+    def _codes(self) -> dict[float | None, float]:
+        """The special codes, each of which is an interval of its own, by the cut below it."""
+        return {low: high for low, high in pairwise(self.cuts) if low == just_below(high)}
+
     def text_of(self, cut: float) -> str:
         text = self.input.label(from_number(cut, self.kind))
         return text.removesuffix(":00") if self.kind is Kind.TIMESTAMP else text
@@ -115,6 +121,11 @@ class Intervals(_Groups):
         ends = -math.inf if low is None else low, math.inf if high is None else high
         if self.input.transform and (label := self.input.transform.range_label(*ends)):
             return label
+        if high is not None and low == just_below(high):
+            return self.text_of(high)
+        if high in self._codes:
+            code = self.text_of(self._codes[high])
+            return f"< {code}" if low is None else f"({self.text_of(low)}, {code})"
         if low is None:
             return "(any)" if high is None else f"<= {self.text_of(high)}"
         return f"> {self.text_of(low)}" if high is None else f"({self.text_of(low)}, {self.text_of(high)}]"
@@ -180,6 +191,11 @@ class Terms(_Groups):
 
 
 Groups = Intervals | Categories | Terms
+
+
+def just_below(code: float) -> float:
+    """Return the cut that sets a code apart from the numbers below it. It has no more digits than Excel keeps."""
+    return float(f"{code - 1e-12 * max(1e3, abs(code)):.15g}")
 
 
 def by_slot(groups: Sequence[Groups], by_group: Floats, otherwise: Floats | float = 0.0) -> Floats:

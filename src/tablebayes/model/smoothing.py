@@ -3,18 +3,20 @@
 Counts have an axis per input and then one for the class. Any axes before those hold separate tables.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from tablebayes.base.arrays import Flags, Floats
+from tablebayes.base.arrays import Flags, Floats, Positions
 from tablebayes.model.groups import Categories, Groups, Intervals
+
+LEAST_COUNT = 1e-9  # in a monotone trend, since odds of 0 cannot be put in order
 
 
 @dataclass(frozen=True)
 class Smoothing:
-    """Each amount but `trend` is a number of rows."""
+    """Each amount but `trend` and `monotone` is a number of rows."""
 
     each: float = 0.0  # added to every cell: the textbook's smoothing
     shares: float = 0.0  # added to every group, divided as the classes are
@@ -25,6 +27,7 @@ class Smoothing:
     special: tuple[int, ...] = ()  # groups that, like missing, have no neighbours and stay outside the trend
     special_shares: float | None = None  # in place of `shares`, for those and for missing
     apart: float = 0.0  # draws a pair's cell toward what its two inputs predict apart
+    monotone: int = 0  # 1 if the second class's share never falls from one interval to the next, -1 if it never rises
 
     def probabilities(self, groups: tuple[Groups, ...], counts: Floats) -> Floats:
         smoothed = self.smoothed(groups, counts)
@@ -48,16 +51,25 @@ class Smoothing:
         if self.apart:
             expected = expected_apart(counts)
             smoothed = expected * (smoothed + self.apart) / (expected + self.apart)
+        if self.monotone:
+            usual = usual_groups(groups[0], self.special)
+            for table in smoothed.reshape(-1, *smoothed.shape[-2:]):
+                table[usual] = made_monotone(table[usual].clip(min=LEAST_COUNT), self.monotone)
         return smoothed
 
     def describe(self) -> str:
         """Say what P(group | class) is, in words that are enough to work it out by hand."""
+        if self.monotone:
+            return (
+                f"{replace(self, monotone=0).describe()}. Before that division, neighbouring intervals that go against "
+                "the monotone trend are pooled: each keeps its total, divided as their sum is"
+            )
         if self.apart:
             return (
                 f"E × (count + {self.apart:g}) / (E + {self.apart:g}), over the class's total of the same, "
                 "where E is the count that the two columns predict apart"
             )
-        if self == Smoothing():
+        if self == Smoothing(special=self.special):
             return "count / rows of the class"
         if not self.shares:
             return f"(count + {self.each:g}) / (rows of the class + {self.each:g} × groups)"
@@ -82,12 +94,15 @@ class Smoothing:
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Self:
         """Raises ValueError or TypeError if the document is not one that `to_document` gives."""
-        amounts: dict[str, Any] = {k: float(v) for k, v in document.items() if k not in ("special", "per_value")}
+        others: dict[str, Any] = {
+            "per_value": bool(document.get("per_value")),
+            "special": tuple(map(int, document.get("special", ()))),
+            "monotone": int(np.sign(document.get("monotone", 0))),
+        }
+        amounts: dict[str, Any] = {name: float(amount) for name, amount in document.items() if name not in others}
         if not all(0 <= amount <= (1 if name == "trend" else 1e100) for name, amount in amounts.items()):
             raise ValueError("a smoothing is out of range")
-        return cls(
-            **amounts, per_value=bool(document.get("per_value")), special=tuple(map(int, document.get("special", ())))
-        )
+        return cls(**(others | amounts))
 
 
 def usual_groups(groups: Groups, special: tuple[int, ...]) -> Flags:
@@ -138,6 +153,28 @@ def on_trend(run: Floats) -> Floats:
     mean = np.sum(_divided(run, axis=-2) * place, axis=-2, keepdims=True)
     spread = _divided(share * np.exp((mean * place).clip(-50, 50)), axis=-2)
     return np.asarray(spread * run.sum(axis=-2, keepdims=True))
+
+
+def monotone_blocks(run: Floats, direction: int) -> Positions:
+    """Pool adjacent violators in a run of intervals × two classes, and return the position where each block starts.
+
+    From block to block, the second class's share then rises if `direction` is 1, and falls if it is -1.
+    """
+    blocks: list[tuple[int, float, float]] = []
+    for start, (first, second) in enumerate(run.tolist()):
+        begins, firsts, seconds = start, first, second
+        while blocks and direction * (seconds * blocks[-1][1] - firsts * blocks[-1][2]) <= 0:
+            begins, more_firsts, more_seconds = blocks.pop()
+            firsts, seconds = firsts + more_firsts, seconds + more_seconds
+        blocks.append((begins, firsts, seconds))
+    return np.array([begins for begins, _, _ in blocks], np.intp)
+
+
+def made_monotone(run: Floats, direction: int) -> Floats:
+    """Divide each interval's rows between the two classes as those of its block are divided."""
+    starts = monotone_blocks(run, direction)
+    shares = np.repeat(_divided(np.add.reduceat(run, starts)), np.diff(starts, append=len(run)), axis=0)
+    return np.asarray(shares * run.sum(axis=1, keepdims=True))
 
 
 def expected_apart(counts: Floats) -> Floats:

@@ -12,10 +12,11 @@ from tablebayes.base.errors import not_found
 from tablebayes.base.folding import find_name
 from tablebayes.base.kinds import Kind, Value, kind_of
 from tablebayes.base.reading_rules import NO_RULES, ReadingRules
+from tablebayes.model.classes import positive_position
 from tablebayes.model.conventions import FLOOR, floored_log
 from tablebayes.model.feature import Feature, columns_of
 from tablebayes.model.groups import Categories
-from tablebayes.model.inputs import Column
+from tablebayes.model.inputs import Column, Input
 
 Method = Literal["classic", "weighted"]
 CONSTANT = "constant"
@@ -52,13 +53,23 @@ class Recipe:
     weight: str | None = None  # the column of sample weights
     smoothing: float | None = None
     pairs: tuple[tuple[str, str], ...] | None = None
-    given_cuts: tuple[str, ...] = ()  # columns
+    given_cuts: tuple[str, ...] = ()  # columns whose cuts, or groups of categories, were given
     equal_groups: Mapping[str, int] = field(default_factory=dict)  # column: how many
     entity: str | bool | None = None  # the column, given or found; False where none is to be looked for
     time: Column | None = None
     not_derived: tuple[str, ...] = ()  # features that were excluded by name
     finds_text: bool = True  # False where the user said which columns are text
     is_overruled: bool = False  # a weight or an adjustment was edited afterwards
+    positive: str | None = None  # the name of that class, where it was given or a trend refers to it
+    monotone: Mapping[str, str] | Literal["auto"] = field(default_factory=dict)  # column: up, down or auto
+    special: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # column: its codes, in order
+
+    def trend_of(self, input_: Input) -> str | None:
+        """Say which way the positive class's probability must go as this input rises: up, down, auto or None."""
+        if isinstance(self.monotone, Mapping):
+            return self.monotone.get(input_.name)
+        is_cyclic = bool(input_.transform and len(input_.columns) == 1)  # as a part of a date is
+        return "auto" if input_.kind is Kind.NUMBER and not is_cyclic else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +110,12 @@ class ModelState:
         if probability.all():
             return points
         return np.where(probability > 0, points, FLOOR * (1 + sum(not f.probability.all() for f in self.scored)))
+
+    @property
+    def positive(self) -> int | None:
+        """The position of the class that is reported on, or None unless there are two classes."""
+        sizes = self.class_probability if self.class_counts is None else self.class_counts
+        return positive_position(self.recipe.positive, self.classes, sizes)
 
     @property
     def class_kind(self) -> Kind:

@@ -69,6 +69,10 @@ def classes_with(model: ModelState, labels: Sequence[Value]) -> tuple[tuple[Valu
             f"the class {quoted(new)} is new, and a weighted model cannot take one; "
             'fit again on all the rows, or use the method "classic"'
         )
+    if new and model.recipe.monotone:
+        raise TableBayesError(
+            f"the class {quoted(new)} is new, and a monotone model has two; fit again without monotone"
+        )
     if new and model.priors is not None:
         raise TableBayesError(f"the class {quoted(new)} is new and has no prior; fit again with one for every class")
     if isinstance(model.classes[0], int):  # a frame with a gap in a column of integers holds them as floats
@@ -89,7 +93,8 @@ def _with_known_spellings(feature: Feature, cells: FeatureCounts) -> FeatureCoun
     (known,), (own,) = feature.groups, cells.groups
     if not (isinstance(known, Categories) and isinstance(own, Categories)) or known is own:
         return cells
-    present = [value for (value,), rows in zip(own.members, cells.counts.sum(axis=1).tolist(), strict=False) if rows]
+    present = [value for value, slot in own.slot_of.items() if cells.counts[slot].any()]
     renamed = _respelled(present, known.slot_of)
-    values = (renamed.get(value, value) for value in own.slot_of)
-    return cells.moved_to((Categories.each_alone(own.input, values, own.missing),)) if renamed else cells
+    members = {values for values in own.members if renamed.keys().isdisjoint(values)}
+    members |= {(value,) for value in renamed.values() if value not in own.slot_of}
+    return cells.moved_to((replace(own, members=tuple(sorted(members))),)) if renamed else cells

@@ -23,7 +23,7 @@ MOST_GROUPS = 10
 
 def fit_classic(data: TrainingData, prepared: Prepared, recipe: Recipe) -> LearnedTables:
     smoothing = Smoothing(1.0 if recipe.smoothing is None else recipe.smoothing)
-    columns: Layout = [(_groups(column),) for column in prepared.prebins]
+    columns: Layout = [(classic_groups(column),) for column in prepared.prebins]
     texts = {input_.name: _every_term(input_) for input_ in prepared.texts}
     while True:
         try:
@@ -42,7 +42,7 @@ def _every_term(input_: Input) -> Terms:
     return Terms(input_, tuple(numbered_names(input_.width)), is_open=not input_.width)
 
 
-def _groups(prebins: Prebins) -> Groups:
+def classic_groups(prebins: Prebins) -> Groups:
     groups = prebins.groups
     if prebins.is_final or not isinstance(groups, Intervals):
         return groups

@@ -57,7 +57,10 @@ class FeatureCounts(NamedTuple):
         """Sort the categories, which are added in the order that batches bring them."""
         if isinstance(text := self.groups[0], Terms):
             return self.moved_to((replace(text, terms=tuple(sorted(text.terms))),)) if text.is_open else self
-        sides = (replace(s, members=tuple(sorted(s.members))) if isinstance(s, Categories) else s for s in self.groups)
+        sides = (
+            replace(s, members=tuple(sorted(s.members))) if isinstance(s, Categories) and not s.has_others else s
+            for s in self.groups
+        )
         return self.moved_to(tuple(sides))
 
     def with_missing_seen(self) -> Self:
@@ -156,7 +159,7 @@ def _count_batch(
 def _grown(feature: tuple[Groups, ...], values: InputValues) -> tuple[Groups, ...]:
     sides = list(feature)
     for at, side in enumerate(feature):
-        if isinstance(side, Categories):
+        if isinstance(side, Categories) and not side.has_others:
             new = {v for v in values.coded(side.input, side.slot_of).values if v is not None and v not in side.slot_of}
             if new:
                 sides[at] = replace(side, members=(*side.members, *((value,) for value in sorted(new))))

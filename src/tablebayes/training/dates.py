@@ -29,7 +29,8 @@ MOST_GAPS = 28  # which is every two of eight dates
 
 
 def with_date_features(specs: Sequence[InputSpec], sample: Sample, recipe: Recipe) -> list[InputSpec]:
-    dated = [spec for spec in specs if spec.input.kind in DATES and not spec.is_categorical]
+    # A part of a monotone date would undo its trend, and so would a limit.
+    dated = [s for s in specs if s.input.kind in DATES and not s.is_categorical and not recipe.trend_of(s.input)]
     values = InputValues(sample.batch)
     days = {spec.input.columns[0]: _days(values, spec.input) for spec in dated}
     days = {column: own for column, own in days.items() if len(own) and own.min() < own.max()}

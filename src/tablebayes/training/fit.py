@@ -11,6 +11,7 @@ from tablebayes.model.groups import without_collisions
 from tablebayes.model.state import CONSTANT, Method, ModelState, Recipe
 from tablebayes.training.class_counts import ClassCounts, check_is_classification, count_classes
 from tablebayes.training.classic import fit_classic
+from tablebayes.training.constraints import constrained, with_constraints
 from tablebayes.training.inputs import InputSpec, input_specs, recipe_for
 from tablebayes.training.options import Options, priors_for
 from tablebayes.training.prepare import prepare
@@ -37,7 +38,7 @@ def fit(data: Labelled, options: Options, is_first_batch: bool = False) -> Learn
     priors = priors_for(options.priors, class_counts.classes)
     if not data.inputs:
         raise TableBayesError("the data has no column to learn from; give at least one besides the target")
-    recipe = recipe_for(data, specs, options)
+    recipe = recipe_for(data, specs, options, class_counts.classes)
     model, notes = learn(TrainingData(data, class_counts, options.n_jobs), specs, options.method, recipe)
     left_out = {**model.left_out, **left_out}
     model = replace(model, priors=priors, left_out={c: left_out[c] for c in data.inputs if c in left_out})
@@ -50,7 +51,12 @@ def learn(data: TrainingData, specs: Sequence[InputSpec], method: Method, recipe
     """Fit a model, once the options have been checked."""
     is_weighted = method == "weighted" and len(data.class_counts.classes) > 1
     prepared = prepare(data, specs, recipe, is_weighted)
+    prebins = [
+        constrained(each, prepared.sample, recipe, data.class_counts.classes, is_weighted) for each in prepared.prebins
+    ]
+    prepared = prepared._replace(prebins=prebins)
     tables, adjustment, counts, observation = (fit_weighted if is_weighted else fit_classic)(data, prepared, recipe)
+    tables = with_constraints(tables, prebins)
     sums = data.class_counts.weight_sums
     row_weight = sums.row_weight if observation is None else observation
     features = [

@@ -1,33 +1,42 @@
 """What is to be done with each column, as far as the user's options and the column types decide it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
-from tablebayes.base.errors import TableBayesError
-from tablebayes.base.kinds import Kind
+from tablebayes.base.errors import TableBayesError, quoted
+from tablebayes.base.kinds import Kind, Value, text_of
 from tablebayes.base.limits import MOST_COLUMNS
+from tablebayes.io.batch import Batch
 from tablebayes.io.convert import as_numbers, convert
 from tablebayes.io.labelled import Labelled
 from tablebayes.io.series import to_series
 from tablebayes.io.sparse import SPARSE_COLUMN, unpacked
+from tablebayes.model.classes import class_name, find_class, positive_position
 from tablebayes.model.feature import columns_of
-from tablebayes.model.groups import Intervals
+from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.inputs import TERMS_NAME, Column, Input
 from tablebayes.model.state import ModelState, Recipe
 from tablebayes.model.terms import TermRule
 from tablebayes.model.transforms import TRANSFORMS
+from tablebayes.training.counting import count
 from tablebayes.training.options import Options, group_count, is_auto, names_in
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class InputSpec:
     input: Input
     is_categorical: bool
-    bins: Intervals | int | None = None  # given cuts, a number of equal groups, or None to follow the class
+    bins: Intervals | Categories | int | None = (
+        None  # given groups, a number of equal groups, or None to follow the class
+    )
     is_named: bool = False  # the user asked for it, so it is never taken for an identifier
     is_level: bool = False  # of a date, which gets large groups that end at the last date seen
     is_passing: bool = False  # of a level that new rows will mostly be past
@@ -44,6 +53,8 @@ def input_specs(data: Labelled, options: Options) -> tuple[list[InputSpec], dict
     given = options.bins if isinstance(options.bins, Mapping) else {}
     bins = dict(zip(_inputs(data, map(str, given), "cut"), given.values(), strict=True))
     paired = _inputs(data, [name for pair in options.named_pairs or () for name in pair], "paired")
+    constrained = _inputs(data, [*options.named_trends, *options.special_codes], "monotone or special")
+    named = {*categorical, *paired, *constrained}
     texts = _inputs(data, options.named_texts, "text")
     if both := [column for column in texts if column in {*categorical, *bins, *paired}]:
         raise TableBayesError(f'"{both[0]}" is named as text, so take it out of categorical, bins and pairs')
@@ -62,14 +73,19 @@ def input_specs(data: Labelled, options: Options) -> tuple[list[InputSpec], dict
             specs.append(InputSpec(input_, True, is_named=True))
             continue
         input_ = Input.of(column, kind, data.source.rules(column))
-        if column in bins:
+        if column in bins and _are_sets(bins[column]):
+            specs.append(InputSpec(input_, True, _categories(input_, bins[column]), is_named=True))
+        elif column in bins:
             if column in categorical or not kind.is_ordered:
-                raise TableBayesError(f'"{column}" holds categories, which cannot be cut; take it out of bins')
+                raise TableBayesError(
+                    f'"{column}" holds categories, which cannot be cut; take it out of bins, or give groups of them: '
+                    '[["a", "b"], ["c"]], which on the command line is a,b;c'
+                )
             specs.append(InputSpec(input_, False, _bins(input_, bins[column]), is_named=True))
         else:
             is_categorical = not kind.is_ordered or column in categorical or column in data.source.categorical
             default = None if isinstance(options.bins, Mapping) else _bins(input_, options.bins)
-            specs.append(InputSpec(input_, is_categorical, default, column in categorical or column in paired))
+            specs.append(InputSpec(input_, is_categorical, default, column in named))
     return specs, left_out
 
 
@@ -112,6 +128,27 @@ def _bins(input_: Input, bins: Any) -> Intervals | int | None:
     return Intervals(input_, tuple((np.unique(cuts) + 0.0).tolist()))
 
 
+def _are_sets(bins: Any) -> bool:
+    return isinstance(bins, list | tuple) and bool(bins) and all(isinstance(own, list | tuple | set) for own in bins)
+
+
+def _categories(input_: Input, sets: Sequence[Iterable[Any]]) -> Categories:
+    """An empty set stands for any other value."""
+    column, kind = input_.name, input_.kind
+    members = [_values(input_, list(own)) for own in sets if own]
+    if repeated := [value for value, times in Counter(chain(*members)).items() if times > 1]:
+        raise TableBayesError(f'{quoted(repeated)} is in two groups of "{column}"; keep each value in one')
+    if any(None in own for own in members):
+        raise TableBayesError(f'a group of "{column}" lists a value that is missing or no {kind}; take that value out')
+    return Categories(input_, (*(tuple(sorted(own)) for own in members), *[()] * (len(members) < len(sets))))
+
+
+def _values(input_: Input, given: list[Any]) -> set[Any]:
+    if input_.kind is Kind.TEXT:
+        return {None if value is None else text_of(value) for value in given}
+    return set(Batch.of(to_series(input_.name, given).to_frame()).coded(input_.name, input_.kind).values)
+
+
 def _as_in(model: ModelState, data: Labelled, excluded: dict[str, str]) -> tuple[list[InputSpec], dict[str, str]]:
     """The same columns, types and cuts as another model, so that the two can be merged."""
     specs = [
@@ -131,7 +168,7 @@ def input_specs_of(model: ModelState) -> list[InputSpec]:
     """List a model's columns in their first order, with its types and cuts. Derived features are found anew."""
     own = {feature.groups[0].input: feature.groups[0] for feature in model.features if not feature.is_pair}
     inputs = {column.name: Input((column,)) for column in columns_of(model.features)}
-    specs = []
+    specs, given = [], _given_groups(model)
     for input_ in (inputs[name] for name in dict.fromkeys([*model.column_order, *inputs]) if name in inputs):
         texts = [text for text in own if text.terms and text.columns == input_.columns]
         specs += [InputSpec(text, True, is_named=True) for text in texts]
@@ -139,11 +176,20 @@ def input_specs_of(model: ModelState) -> list[InputSpec]:
             continue
         groups = own.get(input_)
         cuts = replace(groups, limit=None) if isinstance(groups, Intervals) else None
-        specs.append(InputSpec(input_, groups is not None and cuts is None, cuts, is_named=True))
+        sets = groups if isinstance(groups, Categories) and input_.name in given else None
+        specs.append(
+            InputSpec(input_, groups is not None and cuts is None, sets if cuts is None else cuts, is_named=True)
+        )
     return specs
 
 
-def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options) -> Recipe:
+def _given_groups(model: ModelState) -> tuple[str, ...]:
+    """List the columns whose groups a person made: in `bins`, or by editing the tables."""
+    edited = (feature.groups[0].name for feature in model.shown if feature.smoothing is None and not feature.is_pair)
+    return tuple(dict.fromkeys([*model.recipe.given_cuts, *edited]))
+
+
+def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options, classes: tuple[Value, ...]) -> Recipe:
     named = options.named_pairs
     pairs = None if named is None else tuple((data.source.find(a), data.source.find(b)) for a, b in named)
     if alone := [first for first, second in pairs or () if first == second]:
@@ -152,7 +198,7 @@ def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options) -> 
         weight=data.weight_name,
         smoothing=None if options.smoothing is None else float(options.smoothing),
         pairs=pairs,
-        given_cuts=tuple(spec.input.name for spec in specs if isinstance(spec.bins, Intervals)),
+        given_cuts=tuple(spec.input.name for spec in specs if isinstance(spec.bins, Intervals | Categories)),
         equal_groups={p.input.name: p.bins for p in specs if isinstance(p.bins, int) and not p.is_categorical},
         entity=options.entity
         if options.entity is None or options.entity is False
@@ -162,5 +208,63 @@ def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options) -> 
         not_derived=tuple(_excluded(data, options)[1]),
     )
     if isinstance(options.bins, ModelState):  # its cuts may have been learned from these very rows
-        return replace(recipe, given_cuts=options.bins.recipe.given_cuts, equal_groups=options.bins.recipe.equal_groups)
+        like = options.bins.recipe
+        recipe = replace(recipe, given_cuts=_given_groups(options.bins), equal_groups=like.equal_groups)
+        options = _with_constraints_of(like, options, {spec.input.name for spec in specs})
+    recipe = replace(
+        recipe,
+        positive=_positive(data, options, classes),
+        monotone="auto" if is_auto(options.monotone) else _by_column(data, options.named_trends),
+        special=_by_column(data, options.special_codes),
+    )
+    _check_constraints(recipe, specs)
     return recipe
+
+
+def _with_constraints_of(like: Recipe, options: Options, columns: Collection[str]) -> Options:
+    """Take over another model's positive class, and its constraints on these columns, where the options give none."""
+    trends = like.monotone
+    inherited: dict[str, Any] = {
+        "positive": like.positive,
+        "monotone": {c: trends[c] for c in trends if c in columns} if isinstance(trends, Mapping) else trends,
+        "special": {column: codes for column, codes in like.special.items() if column in columns},
+    }
+    return replace(options, **{name: own for name, own in inherited.items() if getattr(options, name) is None})
+
+
+def _by_column(data: Labelled, by_name: Mapping[str, T]) -> dict[str, T]:
+    return {data.source.find(name): own for name, own in by_name.items()}
+
+
+def _positive(data: Labelled, options: Options, classes: tuple[Value, ...]) -> str | None:
+    """A trend is the positive class's, so with one it is settled now, whichever class later rows make the rarer."""
+    given = options.positive
+    has_trends = is_auto(options.monotone) or bool(options.named_trends)
+    if given is None and not has_trends:
+        return None
+    if len(classes) == 1 and not has_trends:  # a part, to which the other class will be added
+        return class_name(given)
+    if len(classes) != 2:
+        option = "monotone" if has_trends else "positive"
+        raise TableBayesError(
+            f"{option} needs two classes, and the target has {len(classes):,}; leave it out, or give a target of two"
+        )
+    if given is None:
+        sizes = count(data, [], classes, False, options.n_jobs).class_counts  # by weight
+        given = classes[positive_position(None, classes, sizes) or 0]
+    return class_name(find_class(given, classes))
+
+
+def _check_constraints(recipe: Recipe, specs: Sequence[InputSpec]) -> None:
+    cut = {spec.input.name: spec.input for spec in specs if not spec.is_categorical and spec.input.kind.is_ordered}
+    for column in recipe.monotone if isinstance(recipe.monotone, Mapping) else ():
+        if column not in cut:
+            raise TableBayesError(f'"{column}" is left out or not read as numbers or dates; take it out of monotone')
+    for column in recipe.special:
+        if column not in cut or cut[column].kind is not Kind.NUMBER:
+            raise TableBayesError(f'"{column}" is left out or not read as numbers; take it out of special')
+    for column in chain(*recipe.pairs or ()):
+        if column in cut and (recipe.trend_of(cut[column]) or column in recipe.special):
+            raise TableBayesError(
+                f'"{column}" is monotone or has special codes, which a pair could undo; take it out of pairs'
+            )

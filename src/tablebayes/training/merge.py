@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Value
+from tablebayes.model.groups import Categories, Groups
 from tablebayes.model.state import ModelState
 from tablebayes.training.adding import added, counts_of, need_counts
 
@@ -48,9 +49,16 @@ def _difference(a: ModelState, b: ModelState) -> str | None:
             return f'"{name}" has different words among its numbers; {SAME_CUTS}'
         if getattr(left, "cuts", None) != getattr(right, "cuts", None):
             return f'"{name}" has different cuts; {SAME_CUTS}'
+        if _sets(left) != _sets(right):
+            return f'"{name}" has different groups of categories; {SAME_CUTS}'
         if feature.smoothing != theirs[name].smoothing:
-            return "their smoothing differs; fit each with the same smoothing"
+            return "their smoothing differs; fit each with the same smoothing and monotone directions"
     return None
+
+
+def _sets(groups: Groups) -> set[frozenset[Value]]:
+    """Return the groups that are not a single category."""
+    return {frozenset(own) for own in groups.members if len(own) != 1} if isinstance(groups, Categories) else set()
 
 
 def _priors(model: ModelState) -> dict[Value, float] | None:

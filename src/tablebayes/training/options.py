@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, get_args
@@ -18,8 +19,12 @@ Bins = str | int | Mapping[str, Any] | ModelState
 Pairs = str | int | Iterable[Sequence[str]]
 Priors = Mapping[Any, float] | Sequence[float] | Floats
 Names = str | Iterable[str]
+Monotone = Names | Mapping[str, str]
+Special = Mapping[str, Any]
 
 MOST_BINS = 10_000
+LARGEST_CODE = 1e300  # leaves room for a cut below it
+DIRECTIONS = ("up", "down", "auto")
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,9 @@ class Options:
     text: Names | bool | None = None
     entity: str | bool | None = None
     time: str | None = None
+    positive: Any = None
+    monotone: Monotone | None = None
+    special: Special | None = None
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
@@ -54,6 +62,30 @@ class Options:
     @property
     def named_texts(self) -> list[str]:
         return [] if isinstance(self.text, bool) else names_in(self.text)
+
+    @property
+    def named_trends(self) -> dict[str, str]:
+        """The direction of each column that `monotone` names."""
+        given = self.monotone
+        if given is None or is_auto(given):
+            return {}
+        if isinstance(given, Iterable):
+            trends = dict(given) if isinstance(given, Mapping) else dict.fromkeys(names_in(given), "auto")
+            if all(isinstance(direction, str) and direction in DIRECTIONS for direction in trends.values()):
+                return {str(name): direction for name, direction in trends.items()}
+        raise TableBayesError(
+            f'monotone is {given!r}; give "auto", or up, down or auto for each column, as in {{"income": "down"}}'
+        )
+
+    @property
+    def special_codes(self) -> dict[str, tuple[float, ...]]:
+        """Each column's special codes, in order."""
+        with suppress(TypeError, ValueError, AttributeError):
+            given = {} if self.special is None else self.special
+            codes = {str(name): np.unique(np.array(own, np.float64)) + 0.0 for name, own in given.items()}
+            if all(np.all(np.abs(own) < LARGEST_CODE) for own in codes.values()):
+                return {name: tuple(own.tolist()) for name, own in codes.items() if len(own)}
+        raise TableBayesError(f'special is {self.special!r}; give numbers for each column, as in {{"income": [-999]}}')
 
     @property
     def named_pairs(self) -> list[tuple[str, str]] | None:
@@ -80,7 +112,7 @@ def group_count(bins: object) -> int:
     if isinstance(bins, bool) or not isinstance(bins, Integral) or not 2 <= int(bins) <= MOST_BINS:
         raise TableBayesError(
             f'bins is {bins!r}; give "auto", a number of groups from 2 to {MOST_BINS:,}, '
-            'cuts such as {"age": [30, 50]}, or a model'
+            'cuts such as {"age": [30, 50]}, groups such as {"region": [["N", "NE"], ["S"]]}, or a model'
         )
     return int(bins)
 

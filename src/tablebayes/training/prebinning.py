@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Floats, Positions
-from tablebayes.base.kinds import Kind
+from tablebayes.base.folding import by_folded, fold
+from tablebayes.base.kinds import Kind, Value
 from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Categories, Groups, Intervals
 from tablebayes.scoring.binning import Binner, count_slots
@@ -39,10 +40,16 @@ class Prebins(NamedTuple):
     counts: Floats  # slots × classes
     slots: NDArray[np.unsignedinteger[Any]]  # of each row of the sample
     heaviest: Floats | float = 1.0  # the most that one observation puts in each category
-    is_final: bool = False  # the user gave the cuts, or their number
+    is_final: bool = False  # the user gave the groups, their number or a constraint on them
     may_be_codes: bool = False  # it holds only whole numbers
     least_rows: float = 0.0  # in a group
     edges: Floats | None = None  # a value in each interval
+    special: tuple[int, ...] = ()  # the intervals that are the user's special codes
+    monotone: int = 0  # as in a smoothing
+
+    @property
+    def is_constrained(self) -> bool:
+        return bool(self.special or self.monotone)
 
     @property
     def spikes(self) -> Positions:
@@ -91,13 +98,15 @@ def prebin_chunk(
                 prebins[name] = prebins[name]._replace(may_be_codes=may_be_codes, edges=edges)
             else:
                 prebins[name] = prebins[name]._replace(is_final=True)
+        elif isinstance(spec.bins, Categories):
+            prebins[name] = prebins[name]._replace(is_final=True)
     return {name: groups if isinstance(groups, str) else prebins[name] for name, groups in found.items()}
 
 
 def placed_in(sample: Sample, prebins: Prebins, groups: Groups) -> Prebins:
     """Return the prebins for another sample, or with more categories."""
     placed = _placed(sample, InputValues(sample.batch), [groups])[groups.name]
-    return placed._replace(is_final=prebins.is_final, least_rows=prebins.least_rows, edges=prebins.edges)
+    return prebins._replace(groups=groups, counts=placed.counts, slots=placed.slots, heaviest=placed.heaviest)
 
 
 def _placed(sample: Sample, values: InputValues, inputs: Sequence[Groups]) -> dict[str, Prebins]:
@@ -117,6 +126,8 @@ def _placed(sample: Sample, values: InputValues, inputs: Sequence[Groups]) -> di
 
 
 def _categories(sample: Sample, values: InputValues, spec: InputSpec) -> Groups | str:
+    if isinstance(spec.bins, Categories):
+        return _given_categories(replace(spec.bins, input=spec.input, missing=False), values)
     codes, distinct = values.coded(spec.input)
     if spec.input.kind is Kind.TEXT and not spec.is_named:
         by_code = np.bincount(codes, minlength=len(distinct))
@@ -124,6 +135,17 @@ def _categories(sample: Sample, values: InputValues, spec: InputSpec) -> Groups 
         if reason := why_not_categories(distinct, rows, sample.population * rows.sum() / sample.batch.height):
             return reason
     return Categories.each_alone(spec.input, (value for value in distinct if value is not None))
+
+
+def _given_categories(given: Categories, values: InputValues) -> Categories:
+    """Spell the listed values as the data does. Each other value is a group, unless one group takes all others."""
+    present = {value for value in values.coded(given.input, given.slot_of).values if value is not None}
+    spellings, others = by_folded(present - given.slot_of.keys()), [()] * given.has_others
+    absent = (value for value in given.slot_of if isinstance(value, str) and value not in present)
+    respelled: dict[Value, Value] = {value: spellings.pop(fold(value), value) for value in absent}
+    members = [tuple(respelled.get(value, value) for value in own) for own in given.members if own]
+    alone = [] if others else [(value,) for value in present.difference(*members)]
+    return replace(given, members=(*sorted([*members, *alone]), *others))
 
 
 def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates: Candidates) -> Groups | str:
@@ -140,6 +162,7 @@ def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates:
     may_be_identifier = spec.input.kind is Kind.NUMBER and candidates.is_whole and not spec.is_named
     if may_be_identifier and is_running_number(spread(None), sample.population):
         return IDENTIFIER
+    assert not isinstance(spec.bins, Categories)
     cuts = (
         candidates.cuts
         if spec.bins is None

@@ -50,6 +50,8 @@ class GroupedColumn:
     def sides(self, rows: Rows) -> list[Grouping]:
         """List the groupings that the column may have in a pair: four from coarse to fine, and one by the class."""
         prebins = self.grouping.prebins
+        if prebins.is_constrained or (isinstance(prebins.groups, Categories) and prebins.groups.has_others):
+            return []
         if isinstance(prebins.groups, Categories):
             tree = CategoryTree(prebins, rows, ROWS_TO_PLACE_IN_A_PAIR)
             return [tree.at_most(size) for size in SIDES_OF_CATEGORIES] if tree.can_merge else []
@@ -65,6 +67,8 @@ def group_numbers(prebins: Prebins, rows: Rows) -> GroupedColumn:
 
 def group_categories(prebins: Prebins, rows: Rows) -> GroupedColumn:
     tree = CategoryTree(prebins, rows)
+    if prebins.is_final:
+        return smoothed(tree.alone(), rows)
     column = smoothed(tree.best(), rows)
     if tree.has_few_values or column.gains is None:
         return column

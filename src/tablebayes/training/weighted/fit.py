@@ -92,7 +92,7 @@ def _worth_pairing(columns: Sequence[GroupedColumn], strong: Sequence[GroupedCol
     usefulness = {
         column: column.gain * (weight + LEAST_USEFUL) for column, weight in zip(strong, fit.weights, strict=False)
     }
-    varied = [column for column in columns if column.gains]
+    varied = [column for column in columns if column.gains and not column.grouping.prebins.is_constrained]
     best = sorted(varied, key=lambda column: (-usefulness.get(column, 0), -column.gain))[:PAIRED_COLUMNS]
     return [column for column in varied if column in best]
 

@@ -31,7 +31,7 @@ def interval_choices(prebins: Prebins) -> list[Grouping]:
     """List ways to group the column, the simplest first."""
     counts = prebins.counts[: prebins.groups.missing_slot]
     if prebins.is_final:
-        return [Grouping.cut_after(prebins, np.arange(len(counts) - 1))]
+        return [replace(Grouping.cut_after(prebins, np.arange(len(counts) - 1)), special=prebins.special)]
     has_missing, special = bool(prebins.counts[len(counts)].any()), _special_values(prebins)
     most = max(MOST_GROUPS, GROUPS_PER_CLASS * counts.shape[1]) - has_missing
     clear = best_splits(counts, most - 1).worthwhile(STRICTNESS, NEGLIGIBLE * (MOST_GROUPS / most) ** 2)
