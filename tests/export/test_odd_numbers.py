@@ -44,7 +44,7 @@ def test_words_of_opposite_classes_score_apart(training, method, tmp_path):
 def test_words_and_times_are_labelled_as_they_are_written(model):
     assert set(model.feature_table("dose: word")["group"]) == {"(a number)", "refused", "trace", "Отказ", "(missing)"}
     assert model.feature_table("dose")["high"].max() < 100
-    assert model.feature_table("at")["group"].str.contains("[0-9]{2}:[0-9]{2}|missing").all()
+    assert model.feature_table("at")["group"].str.contains("^[^0-9]+[0-9]{2}:[0-9]{2}$").all()
 
 
 def test_parts_with_words_add_up(model):
@@ -104,6 +104,8 @@ def test_a_postgresql_column_of_times(start, type_):
 
 
 @pytest.mark.parametrize("write", ["to_pmml", "to_onnx"])
-def test_formats_that_take_a_double_refuse_the_words(model, tmp_path, write):
+def test_formats_that_take_a_double_refuse_the_words(model, training, tmp_path, write):
     with pytest.raises(tb.TableBayesError, match='cannot compute the feature "dose: word"'):
         getattr(model, write)(tmp_path / "model")
+    getattr(tb.fit(training, "y", method="classic", exclude="dose: word"), write)(tmp_path / "model")
+    assert (tmp_path / "model").stat().st_size

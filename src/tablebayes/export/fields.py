@@ -114,7 +114,7 @@ def refuse_words(features: Iterable[Feature], format_: str) -> None:
             (column,) = input_.columns
             raise TableBayesError(
                 f'{format_} takes "{column.name}" as a number, so it cannot compute the feature "{input_.name}"; '
-                f"export SQL, or fit again with {quoted(column.rules.words or ())} as missing"
+                "export SQL, or fit again and exclude it by that name"
             )
 
 

@@ -64,6 +64,11 @@ class Input:
     def kind(self) -> Kind:
         return Kind.NUMBER if self.transform else self.columns[0].kind
 
+    @cached_property
+    def cut_kind(self) -> Kind:
+        """The kind whose round values make good cuts. Times of day are cut at whole hours and minutes."""
+        return Kind.TIMESTAMP if self.columns[0].rules.notation == "time" and not self.transform else self.kind
+
     @property
     def is_computed(self) -> bool:
         """Whether its formula does more than read a column."""

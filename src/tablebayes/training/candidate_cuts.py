@@ -36,8 +36,8 @@ def candidate_cuts(
             even, is_whole = found[input_.name]
             found[input_.name] = np.union1d(even, _class_ends(values.numbers(input_), labels)), is_whole
     result: dict[str, Candidates] = {}
-    for kind in {input_.kind for input_ in inputs}:
-        names = [input_.name for input_ in inputs if input_.kind is kind]
+    for kind in {input_.cut_kind for input_ in inputs}:
+        names = [input_.name for input_ in inputs if input_.cut_kind is kind]
         edges = [found[name][0] for name in names]
         low, high = (np.concatenate([own[part] for own in edges]) for part in (slice(-1), slice(1, None)))
         cuts = np.split(shortest_between(low, high, kind), np.cumsum([len(own[1:]) for own in edges]))

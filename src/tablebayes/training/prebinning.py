@@ -94,7 +94,7 @@ def prebin_chunk(
                 prebins[name] = prebins[name]._replace(least_rows=max(LEVEL_ROWS, LEVEL_SHARE * sample.rows))
             elif spec.bins is None:
                 _, edges, is_whole = candidates[name]
-                may_be_codes = is_whole and spec.input.kind is Kind.NUMBER and not spec.input.transform
+                may_be_codes = is_whole and spec.input.cut_kind is Kind.NUMBER and not spec.input.transform
                 prebins[name] = prebins[name]._replace(may_be_codes=may_be_codes, edges=edges)
             else:
                 prebins[name] = prebins[name]._replace(is_final=True)
@@ -159,14 +159,14 @@ def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates:
     if spec.is_level and len(candidates.cuts):
         last = math.ceil(spread(None).values[-1])
         return Intervals(spec.input, tuple(candidates.cuts.tolist()), span, limit=float(last))
-    may_be_identifier = spec.input.kind is Kind.NUMBER and candidates.is_whole and not spec.is_named
+    may_be_identifier = spec.input.cut_kind is Kind.NUMBER and candidates.is_whole and not spec.is_named
     if may_be_identifier and is_running_number(spread(None), sample.population):
         return IDENTIFIER
     assert not isinstance(spec.bins, Categories)
     cuts = (
         candidates.cuts
         if spec.bins is None
-        else equal_frequency_cuts(spread(sample.weights), spec.bins, spec.input.kind)
+        else equal_frequency_cuts(spread(sample.weights), spec.bins, spec.input.cut_kind)
     )
     return Intervals(spec.input, tuple(cuts.tolist()), span)
 

@@ -41,7 +41,8 @@ def prepare(data: TrainingData, specs: Sequence[InputSpec], recipe: Recipe, is_w
     notes = [ENTITY_NOTE.format(entity)] if entity and recipe.entity is None else []
     left_out = {entity: "entity"} if isinstance(entity, str) and entity not in named else {}
 
-    specs = with_word_features([spec for spec in specs if spec.input.name not in left_out], data.rows.inputs)
+    specs = [spec for spec in specs if spec.input.name not in left_out]
+    specs = with_word_features(specs, taken=[*data.rows.inputs, *recipe.not_derived])
     specs = with_date_features(specs, sample, recipe) if is_weighted else specs
     left_out |= dict.fromkeys(time, "time")
     if recipe.finds_text:

@@ -109,7 +109,7 @@ def _even_gaps(prebins: Prebins, rows: Floats, start: int, end: int, parts: int)
     if parts == end - start:
         return np.arange(start, end - 1)
     gaps = nearest_gaps(rows[start:end], parts)
-    if prebins.groups.kind is not Kind.NUMBER:
+    if prebins.groups.input.cut_kind is not Kind.NUMBER:
         return start + gaps
     cuts, below = prebins.groups.cuts[start : end - 1], np.cumsum(rows[start:end])
     leeway = LEEWAY * below[-1] / parts
