@@ -59,6 +59,7 @@ def log_losses(shape, seed):
     """Return the log-loss on new rows of the default method, the classic one, the truth and the class shares."""
     X, y, X_new, y_new, truth = draw(shape, seed)
     named = X.columns if shape.values else None  # in a small table, such a column could pass for an identifier
-    stated = [tb.fit(X, y, method=method, categorical=named).predict_proba(X_new) for method in ("weighted", "classic")]
+    labels = np.char.zfill(y.astype(str), 3)  # hundreds of numbers could be taken for a measurement
+    stated = [tb.fit(X, labels, method=method, categorical=named).predict_proba(X_new) for method in ("weighted", "classic")]
     stated += [np.exp(truth), np.tile(np.bincount(y) / len(y), (len(y_new), 1))]
     return np.array([-np.log(each[np.arange(len(y_new)), y_new].clip(1e-15)).mean() for each in stated])

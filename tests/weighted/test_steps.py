@@ -125,3 +125,11 @@ def test_a_class_of_few_rows_is_not_ruled_out_where_they_did_not_fall():
     y[[0, 4]] = "r"
     table = tb.fit({"x": x}, y).feature_table("x", wide=True)
     assert table["r"].min() > 0.05
+
+
+def test_the_weights_are_drawn_together_only_as_far_as_they_are_alike():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 400)
+    alike = tb.fit(random.normal(0.7 * y[:, None], size=(400, 30)), y, pairs=0)
+    weights = [feature.weight for feature in alike.state.scored]
+    assert np.std(weights) < 0.1 * np.mean(weights)
