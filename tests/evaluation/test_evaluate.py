@@ -190,7 +190,7 @@ def test_copies_of_a_row_are_not_held_out_from_it(by_weight):
     model = tb.fit(data, "y", **options)
     found = model.evaluate(data, **options)
     assert found.auc < 0.6
-    assert "kept in one fold" in found.description
+    assert "kept together the copies" in found.description
 
 
 def test_rows_that_repeat_by_chance_are_no_copies():

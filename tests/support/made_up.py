@@ -60,6 +60,8 @@ def log_losses(shape, seed):
     X, y, X_new, y_new, truth = draw(shape, seed)
     named = X.columns if shape.values else None  # in a small table, such a column could pass for an identifier
     labels = np.char.zfill(y.astype(str), 3)  # hundreds of numbers could be taken for a measurement
-    stated = [tb.fit(X, labels, method=method, categorical=named).predict_proba(X_new) for method in ("weighted", "classic")]
+    stated = [
+        tb.fit(X, labels, method=method, categorical=named).predict_proba(X_new) for method in ("weighted", "classic")
+    ]
     stated += [np.exp(truth), np.tile(np.bincount(y) / len(y), (len(y_new), 1))]
     return np.array([-np.log(each[np.arange(len(y_new)), y_new].clip(1e-15)).mean() for each in stated])

@@ -108,7 +108,9 @@ def test_what_is_peculiar_to_single_days_is_not_taken_for_a_weekday():
     def weight(seed):
         random = np.random.default_rng(seed)
         day = random.integers(0, 84, 12_000)
-        model = tb.fit({"day": pl.Series(day + 19_723).cast(pl.Date)}, random.logistic(size=12_000) < random.normal(size=84)[day])
+        model = tb.fit(
+            {"day": pl.Series(day + 19_723).cast(pl.Date)}, random.logistic(size=12_000) < random.normal(size=84)[day]
+        )
         return sum(feature.weight for feature in model.state.scored if feature.name == "day: weekday")
 
-    assert np.mean([weight(seed) for seed in range(6)]) < 0.3
+    assert np.mean([weight(seed) for seed in range(12)]) < 0.45

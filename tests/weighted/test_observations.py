@@ -46,11 +46,33 @@ def test_the_entity_is_found_in_a_table_larger_than_the_sample(monkeypatch):
     assert model.feature_table("postcode")["weight"].max() == 0
 
 
+def test_the_entity_is_found_even_if_its_key_was_dropped():
+    data = monthly(people(1_200)).drop("ref")
+    model = tb.fit(data, "y")
+    assert "agree in" in model.notes[0]
+    assert model.feature_table("postcode")["weight"].max() == 0
+
+
+def test_a_city_with_its_own_state_and_size_is_no_entity():
+    random = np.random.default_rng(0)
+    city = random.integers(0, 200, 6_000)
+    data = {"city": [f"c{n}" for n in city], "state": city // 10, "size": random.integers(0, 10**6, 200)[city]}
+    model = tb.fit(data | {"x": random.random(6_000)}, random.logistic(size=6_000) < random.normal(size=200)[city])
+    assert (model.notes, model.state.scored[0].name) == ((), "city")
+
+
+def test_an_amount_that_tells_customers_apart_stays_a_feature():
+    data = people(800).with_columns(income=(1000 * pl.col("spend").fill_nan(20)).cast(int) + pl.int_range(800))
+    model = tb.fit(monthly(data.drop("ref", "spend")), "y")
+    assert '"income"' in model.notes[0]
+    assert model.feature_table("income")["weight"].max() > 0
+
+
 def test_the_search_can_be_turned_off_or_the_column_kept(cli):
     monthly(people(300)).write_csv("data.csv")
     for options in (["--no-entity"], ["--categorical", "ref"]):
         assert cli("fit", "data.csv", "-t", "y", *options).status == 0
-        assert "ref" not in tb.load("model.json").left_out
+        assert tb.load("model.json").left_out.get("ref") != "entity"
     assert "one observation" in cli("fit", "data.csv", "-t", "y").err
     assert 'did you mean "ref"' in cli("fit", "data.csv", "-t", "y", "--entity", "reff").err
 

@@ -89,8 +89,7 @@ def _cross_validated(
     if time:
         sentences.append(f'Each fold was scored from a fit on the rows before it in "{time.name}".')
     elif unit and unit.columns:
-        together = f'The rows that share a "{unit.columns[0]}"' if unit.is_entity else "The copies of a row"
-        sentences.append(f"{together} were kept in one fold.")
+        sentences.append(f"Each fold kept together {unit.description}.")
     if (
         not time
         and (date := _weighed_date(model))

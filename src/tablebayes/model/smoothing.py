@@ -42,12 +42,17 @@ class Smoothing:
         counts = pooled(counts, self.pooled) if self.pooled else counts
         smoothed = counts + self.each
         if self.shares:
-            usual, sizes = usual_groups(groups[0], self.special), group_sizes(groups[0]) if self.per_value else 1
-            amounts = np.where(usual, self.shares * sizes, self.special_shares or self.shares)
-            smoothed += amounts[:, None] * class_shares(counts)
+            usual = usual_groups(groups[0], self.special)
+            run = counts[..., usual, :]
+            sizes = group_sizes(groups[0])[usual, None] if self.per_value else 1
+            own = run + self.shares * sizes * class_shares(run if self.special_shares else counts)
             if isinstance(groups[0], Intervals) and (self.neighbours or self.trend):
-                run = counts[..., usual, :]
-                smoothed[..., usual, :] += self.neighbours * neighbour_shares(run) + self.trend * (on_trend(run) - run)
+                own += self.neighbours * neighbour_shares(run) + self.trend * (on_trend(run) - run)
+            added = (self.special_shares or self.shares) * class_shares(counts)
+            if self.special_shares:  # however much the usual groups are smoothed, being in one of them still tells
+                own = _divided(own + 1e-12, axis=-2) * (run.sum(axis=-2, keepdims=True) + added)
+            smoothed += added
+            smoothed[..., usual, :] = own
         if self.apart:
             expected = expected_apart(counts)
             smoothed = expected * (smoothed + self.apart) / (expected + self.apart)
@@ -80,7 +85,10 @@ class Smoothing:
         sentences = [f"({terms}), over the class's total of the same"]
         if self.special_shares:
             apart = " and ".join([*(f"group {slot + 1}" for slot in self.special), "a missing group"])
-            sentences.append(f"For {apart} it is count + {self.special_shares:g} × the class's share")
+            sentences.append(
+                f"For {apart} it is count + {self.special_shares:g} × the class's share. The other groups are smoothed "
+                "among themselves, and scaled to their own count plus as much"
+            )
         if self.pooled:
             k = f"{self.pooled:g}"
             sentences.append(

@@ -1,10 +1,10 @@
-"""Finding the column that says whose row it is, where a customer or a patient has several rows.
+"""Finding whose row it is, where a customer or a patient has several rows.
 
-Such a column is unlike one of shops or products: new rows will bring new values, so it cannot be learned from.
+An entity is unlike a shop or a product: new rows will bring new ones, so nothing can be learned from its key.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -12,24 +12,48 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tablebayes.base.arrays import Codes, Positions
-from tablebayes.io.distinct import distinct
+from tablebayes.base.arrays import MIXER, Codes
+from tablebayes.io.batch import Batch
+from tablebayes.io.distinct import distinct, number_hashes
 from tablebayes.io.labelled import Labelled
-from tablebayes.training.sample import Sample
+from tablebayes.training.sample import Sample, has_key, row_hashes
 
 FEW_KEYS = 20
 PROBE = 256  # rows that rule most columns out
-# Rows to a key, as an average row finds them. With more, a value is a category, unless its name says otherwise.
-LEAST_ROWS, MOST_ROWS, MOST_ROWS_IF_NAMED = 1.2, 100, 2_000
-FEW_ROWS = 12  # to a key, up to which an even number of them is a sign
-FIXED = 0.9  # of the agreement beyond chance that a column could have within a key
-FIXED_COLUMNS, FIXED_SHARE = 2, 1 / 3  # so many of the other columns must describe the entity, not the row
-BEYOND_CHANCE = 4.0  # standard deviations
+COMPARED_ROWS, COMPARED_COLUMNS = 1_000, 24
+# The rows to a key, as an average row finds them, up to which each sign of an entity is believed.
+LEAST_ROWS, BY_CLASS, BY_COLUMNS, BY_BOTH, BY_NAME = 1.2, 12, 40, 100, 2_000
+FIXED = 0.9  # of the agreement beyond chance that a column could have among the rows of a key
+MOST_FIXED, SOME_FIXED = 0.6, 0.3  # of the other columns, which then describe the entity and not the row
+LINKED = 0.2  # of that agreement, for a column to be part of a key that several make up
+FINEST = 3  # columns around which such a key is looked for
 NAME = re.compile(
     r"(?i)(?:customer|cust|client|user|patient|account|member|person|subject|participant|respondent|employee|student"
     r"|borrower|applicant|subscriber|visitor|household)[ _.-]?(?:id|key|no|number)?|e-?mail(?:[ _]?address)?|id"
 )
 ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+
+
+class Repeats:
+    """Some rows whose key has come up before, each with another row of that key."""
+
+    def __init__(self, codes: Codes, share: float) -> None:
+        sizes, firsts = np.bincount(codes), np.empty(codes.max() + 1, np.intp)
+        self.keys, self.rows_a_key = len(sizes), 1 + (sizes @ (sizes - 1.0)) / len(codes) / share
+        firsts[codes] = np.arange(len(codes))
+        rows = np.flatnonzero(firsts[codes] != np.arange(len(codes)))
+        self.rows = rows[:: 1 + len(rows) // COMPARED_ROWS]
+        self.others = firsts[codes[self.rows]]
+
+    def agree_in(self, column: NDArray[Any], least: float = FIXED) -> bool:
+        """Say whether the rows of a key have this share of the agreement that chance leaves room for."""
+        if len(self.rows) < FEW_KEYS or (agreement := np.mean(column[self.rows] == column[self.others])) < least:
+            return False
+        by_chance = np.sum((np.unique(column[self.rows], return_counts=True)[1] / len(self.rows)) ** 2)
+        return bool(agreement - by_chance > least * (1 - by_chance) > 0)
+
+    def have_one_class(self, sample: Sample) -> bool:
+        return self.keys > BY_CLASS * sample.classes and self.agree_in(sample.labels)
 
 
 def possible_keys(data: Labelled) -> list[str]:
@@ -40,65 +64,60 @@ def possible_keys(data: Labelled) -> list[str]:
 
 def find_entity(sample: Sample, keys: Sequence[str], columns: Sequence[str]) -> str | None:
     """Return the one of `keys` that names an entity. `columns` are those that the model learns from."""
-    found: dict[str, int] = {}
-    hashed = cache(lambda column: sample.batch.raw(column).hash().to_numpy())
+    hashed = cache(lambda column: row_hashes(sample.batch, [column]))
+    found: dict[str, tuple[bool, int]] = {}
     for key in keys:
-        probe = sample.batch.raw(key).gather_every(max(1, sample.batch.height // PROBE))
-        if probe.dtype.is_float() or len(distinct(probe)[1]) < FEW_KEYS:
+        cells, others = sample.batch.raw(key), [c for c in _some(columns) if c != key]
+        if cells.dtype.is_float() or not others or _probed(cells) < FEW_KEYS:
             continue
-        codes = key_codes(sample.batch.raw(key))
-        if _is_entity(sample, key, codes, [column for column in columns if column != key], hashed):
-            found[key] = codes.max()
+        repeats, is_named = Repeats(key_codes(sample.batch, [key]), sample.share), is_named_like_one(cells)
+        if not LEAST_ROWS <= repeats.rows_a_key <= (BY_NAME if is_named else BY_BOTH):
+            continue
+        fixed, has_one_class = sum(repeats.agree_in(hashed(c)) for c in others), repeats.have_one_class(sample)
+        signs = {
+            BY_NAME: is_named,
+            BY_BOTH: has_one_class and fixed >= max(2, SOME_FIXED * len(others)),
+            BY_COLUMNS: fixed >= max(3, MOST_FIXED * len(others)),
+            BY_CLASS: has_one_class,
+        }
+        is_copied_number = cells.dtype.is_integer() and fixed == len(others) and not is_named
+        if not is_copied_number and any(sign and repeats.rows_a_key <= most for most, sign in signs.items()):
+            found[key] = is_named, repeats.keys
     # A customer's postcode or income repeats with the customer, but tells fewer apart.
-    return max(found, key=lambda key: (bool(NAME.fullmatch(key.strip())), found[key]), default=None)
+    return max(found, key=found.__getitem__, default=None)
 
 
-def key_codes(key: pl.Series) -> Codes:
+def find_unnamed_entity(sample: Sample, columns: Sequence[str]) -> tuple[str, ...]:
+    """Return columns that together tell entities apart, as they must once the key itself has been dropped."""
+    if not sample.is_whole or len(columns) > 2 * COMPARED_COLUMNS:
+        return ()
+    hashed = cache(lambda column: row_hashes(sample.batch, [column]))
+    repeats = [Repeats(number_hashes(hashed(c))[0], 1) for c in columns if _probed(sample.batch.raw(c)) >= FEW_KEYS]
+    repeats = [own for own in repeats if 2 * LEAST_ROWS <= own.rows_a_key <= BY_BOTH]
+    for own in sorted(repeats, key=lambda own: -own.keys)[:FINEST]:
+        linked = tuple(column for column in columns if own.agree_in(hashed(column), LINKED))
+        if 1 < len(linked) < len(columns):
+            together = Repeats(key_codes(sample.batch, linked), 1)
+            if LEAST_ROWS <= together.rows_a_key <= BY_COLUMNS and together.have_one_class(sample):
+                return linked
+    return ()
+
+
+def is_named_like_one(key: pl.Series) -> bool:
+    addresses = key.drop_nulls().head(FEW_KEYS)
+    return bool(NAME.fullmatch(key.name.strip())) or all(ADDRESS.fullmatch(str(value)) for value in addresses)
+
+
+def key_codes(batch: Batch, columns: Sequence[str]) -> Codes:
     """Number the rows by their key. A row without one stands alone."""
-    codes, _ = distinct(key)
-    if key.null_count():
-        blank = np.flatnonzero(key.is_null().to_numpy())
-        codes[blank[1:]] = codes.max() + 1 + np.arange(len(blank) - 1)
-    return codes
+    alone = np.arange(batch.height, dtype=np.uint64) * MIXER
+    return number_hashes(np.where(has_key(batch, columns), row_hashes(batch, columns), alone))[0]
 
 
-def is_too_even(sizes: Positions) -> bool:
-    """Say whether groups of rows are more alike in size than values drawn at random could make them."""
-    mean = rate = float(sizes.mean())
-    for _ in range(30):  # the rate of a Poisson count that has this mean once its zeros are left out
-        rate = mean * -np.expm1(-rate)
-    return bool(
-        mean <= FEW_ROWS and sizes.var() < mean * (1 + rate - mean) * (1 - BEYOND_CHANCE / np.sqrt(len(sizes) / 2))
-    )
+def _probed(cells: pl.Series) -> int:
+    """Count the distinct values among some of the rows."""
+    return len(distinct(cells[np.arange(0, len(cells), 1 + len(cells) // PROBE).astype(np.uint32)])[1])
 
 
-def _is_entity(
-    sample: Sample, key: str, codes: Codes, others: Sequence[str], hashed: Callable[[str], NDArray[np.uint64]]
-) -> bool:
-    sizes = np.bincount(codes)
-    rows = 1 + (sizes @ (sizes - 1.0)) / len(codes) / sample.share
-    is_named = NAME.fullmatch(key.strip()) or all(
-        ADDRESS.fullmatch(str(value)) for value in sample.batch.raw(key).drop_nulls().head(FEW_KEYS)
-    )
-    if not others or not LEAST_ROWS <= rows <= (MOST_ROWS_IF_NAMED if is_named else MOST_ROWS):
-        return False
-    if is_named:
-        return True
-    firsts = np.empty(len(sizes), np.intp)
-    firsts[codes] = np.arange(len(codes))
-    repeats = np.flatnonzero(firsts[codes] != np.arange(len(codes)))
-    repeats = repeats[:: max(1, len(repeats) // (4 * PROBE))]
-    if len(repeats) < FEW_KEYS:
-        return False
-
-    def is_fixed(column: NDArray[Any]) -> bool:
-        own, same_key = column[repeats], column[firsts[codes[repeats]]]
-        if (agreement := np.mean(own == same_key)) < FIXED:
-            return False
-        by_chance = np.sum((np.unique(own, return_counts=True)[1] / len(own)) ** 2)
-        return bool(agreement - by_chance > FIXED * (1 - by_chance) > 0)
-
-    if sample.is_whole and is_fixed(sample.labels) and len(sizes) > FEW_ROWS * sample.classes and is_too_even(sizes):
-        return True
-    some = others[:: max(1, len(others) // FEW_KEYS)]
-    return sum(is_fixed(hashed(column)) for column in some) >= max(FIXED_COLUMNS, FIXED_SHARE * len(some))
+def _some(columns: Sequence[str]) -> Sequence[str]:
+    return columns[:: 1 + len(columns) // COMPARED_COLUMNS]

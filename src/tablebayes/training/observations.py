@@ -11,38 +11,43 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from tablebayes.base.arrays import MIXER, Codes, Floats
+from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
 from tablebayes.io.batch import Batch
 from tablebayes.io.distinct import number_hashes
-from tablebayes.training.entity import is_too_even, key_codes
+from tablebayes.training.entity import find_unnamed_entity, key_codes
 from tablebayes.training.sample import Sample, Unit, row_hashes
 
 MOSTLY = 0.8  # rows are taken for copies only if a fifth of them are
 FEW_COLUMNS = 3  # may all describe one thing that really recurs, such as a shop
 ROWS_A_CLASS = 10  # distinct ones, among fewer than which chance cannot be judged
 FEW_REPEATED, UNUSUAL = 10, 10  # distinct rows that must repeat; and times the usual repeats, past which none count
-NO_SINGLES = 0.02  # drawing rows at random would leave more than this share of them seen once
+FEW_SINGLES = 0.15  # drawing rows at random would leave more than this share of them seen once
 SPARSE = 0.02  # of the combinations that the columns allow
+FEW_COPIES, BEYOND_CHANCE = 12, 4.0  # the second is in standard deviations
 EACH_ROW = Unit(())
 
 
 def find_unit(sample: Sample, columns: Sequence[str], entity: str | bool | None) -> Unit | None:
     """Say what one observation is, or return None if each row is as many observations as its weight."""
-    if isinstance(entity, str):
-        return Unit((entity,), is_entity=True)
-    if entity is not False and _are_copies(sample, columns):
-        return Unit(tuple(columns))
-    if sample.unit is not None or sample.weights is None or entity is False:
+    if entity is False:
         return sample.unit
-    # A table of counts lists each combination once, and a log of weighted rows has some that count once.
-    distinct = len(number_hashes(row_hashes(sample.batch, columns, sample.labels))[1])
-    has_ones = np.bincount(sample.labels, sample.weights == 1, sample.classes).all()
-    return None if has_ones or distinct > MOSTLY * sample.batch.height else EACH_ROW
+    are_copies = _are_copies(sample, columns)
+    key = (entity,) if isinstance(entity, str) else find_unnamed_entity(sample, columns)
+    if key and not (are_copies and _count(row_hashes(sample.batch, columns)) <= key_codes(sample.batch, key).max() + 1):
+        return Unit(key, is_entity=True)
+    if are_copies:
+        return Unit(tuple(columns))
+    if sample.unit is not None or sample.weights is None:
+        return sample.unit
+    # A table of counts lists each combination once, and a log of repeated rows has many that count once.
+    is_listed_once = _count(row_hashes(sample.batch, columns, sample.labels)) > MOSTLY * sample.batch.height
+    singles = np.bincount(sample.labels, sample.weights == 1) / np.bincount(sample.labels).clip(min=1)
+    return None if is_listed_once or singles.min() > FEW_SINGLES else EACH_ROW
 
 
 def observations_in(batch: Batch, unit: Unit) -> Codes:
     if unit.is_entity:
-        return key_codes(batch.raw(unit.columns[0]))
+        return key_codes(batch, unit.columns)
     return (
         number_hashes(row_hashes(batch, unit.columns))[0] if unit.columns else np.arange(batch.height, dtype=np.int32)
     )
@@ -122,7 +127,16 @@ def _are_copies(sample: Sample, columns: Sequence[str]) -> bool:
         sample.batch.dtype(c).is_float() and n > MOSTLY * distinct for c, n in zip(columns, values, strict=True)
     )
     is_sparse = np.log(distinct / SPARSE) < np.log(values).sum()
-    return is_too_even(sizes) or bool(np.mean(sizes == 1) < NO_SINGLES and (is_sparse or is_measured))
+    return _is_too_even(sizes) or bool(np.mean(sizes == 1) < FEW_SINGLES and (is_sparse or is_measured))
+
+
+def _is_too_even(sizes: Positions) -> bool:
+    """Say whether a few repeats are more alike in number than rows drawn at random could make them."""
+    mean = rate = float(sizes.mean())
+    for _ in range(30):  # the rate of a Poisson count that has this mean once its zeros are left out
+        rate = mean * -np.expm1(-rate)
+    least = mean * (1 + rate - mean) * (1 - BEYOND_CHANCE / np.sqrt(len(sizes) / 2))
+    return bool(mean <= FEW_COPIES and sizes.var() < least)
 
 
 def _count(hashes: NDArray[np.uint64]) -> int:

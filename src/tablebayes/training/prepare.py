@@ -7,20 +7,20 @@ from typing import NamedTuple
 from tablebayes.model.inputs import Input
 from tablebayes.model.state import Recipe
 from tablebayes.model.terms import TermRule
+from tablebayes.scoring.values import InputValues
+from tablebayes.training.cuts import value_counts
 from tablebayes.training.dates import with_date_features
+from tablebayes.training.entity import is_named_like_one
+from tablebayes.training.identifiers import is_running_number
 from tablebayes.training.inputs import InputSpec
 from tablebayes.training.observations import find_unit, in_observations
 from tablebayes.training.prebinning import Prebins, prebin
-from tablebayes.training.sample import Draw, Sample
+from tablebayes.training.sample import Draw, Sample, Unit
 from tablebayes.training.tables import TrainingData
 from tablebayes.training.text.detection import with_texts
 from tablebayes.training.words import with_word_features
 
-ENTITY_NOTE = (
-    'Took the rows that share a "{}" for one observation, such as a customer, and left that column out; '
-    "--entity or --no-entity overrides this."
-)
-COPIES_NOTE = "Took rows that are copies of one another for one observation; --no-entity overrides this."
+NOTE = "Took {} for one observation; --entity or --no-entity overrides this."
 
 
 class Prepared(NamedTuple):
@@ -38,8 +38,11 @@ def prepare(data: TrainingData, specs: Sequence[InputSpec], recipe: Recipe, is_w
     columns = [spec.input.columns[0].name for spec in specs]
     named = {spec.input.name for spec in specs if spec.is_named}
     sample, entity = data.sample_with_entity(Draw([*columns, *time]), recipe.entity, named)
-    notes = [ENTITY_NOTE.format(entity)] if entity and recipe.entity is None else []
-    left_out = {entity: "entity"} if isinstance(entity, str) and entity not in named else {}
+    is_key = (
+        isinstance(entity, str) and entity not in named and (recipe.entity or not _is_amount(sample, specs, entity))
+    )
+    left_out = {str(entity): "entity"} if is_key else {}
+    unit = Unit((entity,), is_entity=True) if isinstance(entity, str) else None
 
     specs = [spec for spec in specs if spec.input.name not in left_out]
     specs = with_word_features(specs, taken=[*data.rows.inputs, *recipe.not_derived])
@@ -60,6 +63,16 @@ def prepare(data: TrainingData, specs: Sequence[InputSpec], recipe: Recipe, is_w
         whole = sample if sample.is_whole or not unit.columns else data.sample_again(sample, unit)
         sample = in_observations(whole, unit)
         found = prebin(sample, specs, is_weighted, data.n_jobs)
-        notes += [COPIES_NOTE] if unit.columns and not unit.is_entity and not data.rows.labelling.weight else []
+    is_news = unit and unit.columns and recipe.entity is None and (unit.is_entity or not data.rows.labelling.weight)
+    notes = [NOTE.format(unit.description)] if unit and is_news else []
     prebins = [each for each in found.values() if isinstance(each, Prebins)]
     return Prepared(sample, prebins, [spec.input for spec in specs if spec.is_passing], entity, left_out, notes, texts)
+
+
+def _is_amount(sample: Sample, specs: Sequence[InputSpec], key: str) -> bool:
+    """An income can tell customers apart as a key does. It stays a feature, whose intervals hold no one's value."""
+    spec = next((spec for spec in specs if spec.input.name == key), None)
+    if spec is None or spec.is_categorical or is_named_like_one(sample.batch.raw(key)):
+        return False
+    values = value_counts(InputValues(sample.batch).numbers(spec.input), None).values
+    return not is_running_number(value_counts(values, None), len(values) / sample.share)

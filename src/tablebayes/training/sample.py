@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tablebayes.base.arrays import MIXER, Codes, Floats
+from tablebayes.base.arrays import MIXER, Codes, Flags, Floats
+from tablebayes.base.errors import quoted
 from tablebayes.base.kinds import Value
 from tablebayes.io.batch import Batch
 from tablebayes.io.labelled import Labelled, Labelling
@@ -27,6 +28,10 @@ class Unit(NamedTuple):
 
     columns: tuple[str, ...]
     is_entity: bool = False
+
+    @property
+    def description(self) -> str:
+        return f"the rows that agree in {quoted(self.columns, 4)}" if self.is_entity else "the copies of a row"
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,11 @@ def row_hashes(batch: Batch, columns: Sequence[str], labels: Codes | None = None
     return hashes * MIXER
 
 
+def has_key(batch: Batch, columns: Sequence[str]) -> Flags:
+    """Mark the rows that have a value in any of these columns."""
+    return np.asarray(np.any([batch.raw(column).is_not_null().to_numpy() for column in columns], axis=0))
+
+
 @dataclass(frozen=True)
 class Draw:
     """How to draw a sample. A row's lot depends on nothing but its position or cells, so batches make no difference."""
@@ -109,8 +119,7 @@ class Draw:
             return [rows.batch if rows.kept is None else rows.batch.detached()]
         lots = np.random.Generator(np.random.PCG64(SEED).advance(batch.start)).random(batch.height)
         if self.together:
-            has_key = np.any([batch.raw(column).is_not_null().to_numpy() for column in self.together], axis=0)
-            lots = np.where(has_key, row_hashes(batch, self.together) / 2.0**64, lots)
+            lots = np.where(has_key(batch, self.together), row_hashes(batch, self.together) / 2.0**64, lots)
         if self.boosts:
             slots = Binner([(groups,) for groups in self.boosts]).bin(InputValues(batch))
             boost = np.max(

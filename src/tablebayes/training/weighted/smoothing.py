@@ -59,9 +59,10 @@ class SmoothingSearch:
         self.is_ordered = isinstance(groups, Intervals) and is_usual.sum() > 1
         # The count, and what one unit each of shares, neighbours and trend adds to it.
         parts = np.zeros((4 if self.is_ordered else 2, *rest.shape))
-        parts[0], parts[1] = rest, shares * np.where(is_usual, group_sizes(groups), 1)[:, None]
+        run = rest[:, is_usual]
+        parts[0], parts[1] = rest, shares
+        parts[1][:, is_usual] = (class_shares(run) + TINY) * group_sizes(groups)[is_usual, None]
         if self.is_ordered:
-            run = rest[:, is_usual]
             parts[2][:, is_usual], parts[3][:, is_usual] = neighbour_shares(run), on_trend(run) - run
         # The counts may be of all rows, and the sample may have more of a rare class than they have.
         rates = rows.class_rows / grouping.slot_counts.sum(axis=0)
