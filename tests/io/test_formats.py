@@ -343,3 +343,10 @@ def test_durations_in_either_calendar_of_a_workbook(tmp_path, is_1904):
     with xlsxwriter.Workbook(tmp_path / "data.xlsx", {"date_1904": is_1904}) as book:
         book.add_worksheet().write_column(0, 0, ["wait", *days], book.add_format({"num_format": "[h]:mm:ss"}))
     assert values(tmp_path / "data.xlsx")[0]["wait"] == [86_400 * day for day in days]
+
+
+@pytest.mark.parametrize(("given", "meant"), [(["1.234,5", "2.125"], [1234.5, 2125]), (["1,5", 2.125], [1.5, 2.125])])
+def test_a_point_in_a_workbook_is_for_thousands_only_on_proof(tmp_path, given, meant):
+    with xlsxwriter.Workbook(tmp_path / "data.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x", *given])
+    assert values(tmp_path / "data.xlsx")[0]["x"] == meant

@@ -193,6 +193,8 @@ def _with_decimal_mark(
     if own.ambiguous or own.is_second:
         note(f"Read {COLUMNS} with a decimal {'comma' if is_comma else 'point'}; --decimal overrides this.")
     column = replace(column, decimal_comma=is_comma)
+    if Trait.THOUSANDS_POINT in profile.traits:
+        return column.with_decimal_commas(even_among_real_numbers=True)
     # Plain points stay so unless the column's own cells have commas: another column's prove too little.
     has_commas = own.is_second or column.only_decimal == "," or (is_comma and not column.style.points_are_plain)
     return column.with_decimal_commas() if has_commas else column

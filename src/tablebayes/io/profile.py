@@ -36,6 +36,7 @@ class Trait(Flag):
     FRACTION = auto()
     FLOAT = auto()  # a number that is no integer, if only by being written as 2.0
     BARE_INTEGER = auto()  # a number with no mark beside one whose mark is ambiguous, as 500 is beside 2.990
+    THOUSANDS_POINT = auto()  # beyond doubt, as in 1.234,5 and 1.200.000
     FORMATTED = auto()  # a label that would be spelled otherwise as a number, such as 3.10 or $5
     LEADING_ZERO = auto()
     HUGE = auto()  # a whole number that a float cannot hold
@@ -180,6 +181,8 @@ def _profile_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchem
             profile += ColumnProfile(singles=int(np.count_nonzero(rows[is_number] == 1)))
             if profile.decimal_votes.ambiguous and (is_number & matching(texts, "^[^.,]*[1-9][^.,]*$")).any():
                 profile += ColumnProfile(traits=Trait.BARE_INTEGER)
+            if profile.decimal_votes.for_second and (is_number & matching(texts, r"\.[0-9]{3}[.,]")).any():
+                profile += ColumnProfile(traits=Trait.THOUSANDS_POINT)
             if column.is_label and (np.isfinite(numbers) & ~matching(texts, AS_WRITTEN)).any():
                 profile += ColumnProfile(traits=Trait.FORMATTED)
             is_left &= ~is_number

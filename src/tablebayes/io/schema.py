@@ -38,10 +38,10 @@ class ColumnSchema:
     def with_rules(self, **rules: Any) -> Self:
         return replace(self, rules=replace(self.rules, **rules))
 
-    def with_decimal_commas(self) -> Self:
+    def with_decimal_commas(self, even_among_real_numbers: bool = False) -> Self:
         """Remember them, and let 2.500 be 2500. But a workbook or a database gives its real numbers with points."""
-        has_real_numbers = self.style.is_untyped and not self.style.separator
-        return replace(self.with_rules(decimal=","), style=replace(self.style, points_are_plain=has_real_numbers))
+        are_plain = self.style.is_untyped and not self.style.separator and not even_among_real_numbers
+        return replace(self.with_rules(decimal=","), style=replace(self.style, points_are_plain=are_plain))
 
 
 @dataclass(frozen=True)
