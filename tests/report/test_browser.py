@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 from support.random_models import AWKWARD_NAMES, feature_of, model_of, random_model, random_rows, with_fallbacks
+from support.texts import AWKWARD, reviews, with_awkward
 
 import tablebayes as tb
 from tablebayes.api.library import Model
@@ -149,3 +150,14 @@ def test_a_small_screen_needs_no_sideways_scrolling(opened, classes, width):
     page = opened(Model(state), rows.with_columns(y=pl.Series(np.resize(names[:classes], len(rows)))), width)
     page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+@pytest.mark.parametrize("method", ["classic", "weighted"])
+def test_the_form_takes_typed_text(opened, method):
+    model = tb.fit(with_awkward(reviews(classes="ABC")).drop("stars"), "y", method=method)
+    page = opened(model)
+    assert "lovely" in page.inner_text(".terms table:first-child")
+    for text in AWKWARD[1:]:
+        page.fill("textarea", text)
+        chances = json.loads(page.get_attribute("#chances", "data-exact"))
+        np.testing.assert_allclose(chances, [*model.predict_row({"review": text}).values()], rtol=0, atol=1e-9)

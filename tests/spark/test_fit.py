@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from support.texts import reviews, with_awkward
 
 import tablebayes as tb
 from tablebayes.io.open import open_source
@@ -156,3 +157,13 @@ def test_long_decimal_keys_stay_apart(session):
     model = tb.fit(frame, "y", method="classic", categorical="key")
     assert set(model.feature_table("key")["group"]) == {str(10**19 + n) for n in range(6)}
     assert model.predict(frame).select("key").distinct().count() == 6
+
+
+@pytest.mark.parametrize("method", ["classic", "weighted"])
+def test_text(on_spark, method):
+    rows = with_awkward(reviews())
+    frame = on_spark(rows.with_row_index().cast({"index": pl.Int64})).repartition(3)
+    model = tb.fit(frame, "y", method=method, exclude="index")
+    assert model.feature_table().equals(tb.fit(rows, "y", method=method).feature_table())
+    scored = pl.from_arrow(model.predict(frame).toArrow()).sort("index")
+    np.testing.assert_allclose(scored.select("p_A", "p_B"), model.predict_proba(rows), rtol=0, atol=1e-12)

@@ -46,7 +46,10 @@ def _drift(model: ModelState, feature: Feature, new: Floats, trained: float, com
     if isinstance(groups, Intervals) and groups.limit is not None:
         labels[-1] = f"> {groups.text_of(groups.limit)}"
     # Where training met values only a few times, new rows are bound to bring others like them.
-    rare = np.flatnonzero(shares[0, :-1] * trained < THIN_ROWS).tolist() if feature.terms else []
+    rare = []
+    if feature.terms and feature.counts is not None:
+        by_term = np.sum(feature.counts / model.row_weights, axis=1)
+        rare, trained = np.flatnonzero(by_term < THIN_ROWS).tolist(), float(by_term.sum())
     if isinstance(groups, Categories) and len(groups.slot_of) > MANY_VALUES:
         rare = [
             at

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from tablebayes.base.arrays import Flags
+from tablebayes.base.arrays import Flags, Positions
 from tablebayes.base.errors import TableBayesError
 
 PATIENCE = 2.0  # seconds, for a query that takes a millisecond
@@ -54,6 +54,13 @@ def trimmed(texts: pl.Series) -> pl.Series:
     if is_worth_pool(texts):
         return texts.str.strip_chars()
     return pl.Series(texts.name, [text and text.strip() for text in texts.to_list()], pl.String)
+
+
+def sorting_order(texts: pl.Series) -> Positions:
+    """Return the positions of the texts in the order of their code points."""
+    if is_worth_pool(texts):
+        return texts.arg_sort().to_numpy().astype(np.intp)
+    return np.argsort(np.array(texts.to_list(), object))
 
 
 @cache

@@ -5,6 +5,7 @@ import numpy as np
 from tablebayes.base.arrays import Floats
 from tablebayes.model.feature import Feature
 from tablebayes.model.state import ModelState
+from tablebayes.model.terms import LENGTHS
 
 DECISIVE = 20.0  # points behind the best class; further behind, as with ln 0, moves no answer further
 LEAK_LOSS = 0.15  # of the log-loss of guessing from the class shares
@@ -36,9 +37,12 @@ def telling_terms(feature: Feature, most: int) -> list[list[int]]:
     """For each class, return the slots of the terms that speak most for it.
 
     A term's effect is scaled by the logarithm of how common it is, so that neither flukes nor "the" come first.
+    Lengths are left out, as they say nothing of what the texts are about.
     """
     behind, rarest = _behind(feature.points), feature.share[feature.share > 0].min(initial=1.0)
     strengths = effects(behind) * np.log1p(feature.probability / rarest) * (behind == 0)
+    lengths = set(LENGTHS.values())
+    strengths[[term in lengths for term in feature.labels]] = 0
     return [[at for at in np.argsort(-own, kind="stable")[:most].tolist() if own[at] > 0] for own in strengths.T]
 
 

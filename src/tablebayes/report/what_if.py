@@ -96,7 +96,7 @@ def what_if(model: ModelState) -> dict[str, Any]:
 
 
 def _text(feature: Feature) -> dict[str, Any]:
-    """Describe a text's terms. The typical text of a class is its most telling words."""
+    """Describe a text's terms. The typical text of a class is its most telling words and pairs."""
     assert feature.terms
     labels, kept = feature.labels, largest(feature.share, MOST_TERM_POINTS // feature.points.shape[1])
     telling = ([labels[at] for at in slots] for slots in telling_terms(feature, TYPICAL_WORDS**2))
@@ -105,7 +105,7 @@ def _text(feature: Feature) -> dict[str, Any]:
         "kind": feature.terms.rule,
         "terms": [labels[at] for at in kept],
         "omitted": len(labels) - len(kept),
-        "typical": [" ".join([t for t in own if re.fullmatch(r"\w+", t)][:TYPICAL_WORDS]) for own in telling],
+        "typical": [" ".join([t for t in own if re.fullmatch(r"[\w ]+", t)][:TYPICAL_WORDS]) for own in telling],
         "points": _packed(feature.points[kept]),
         "noEvidence": None if feature.no_evidence_points is None else feature.no_evidence_points.tolist(),
     }

@@ -43,7 +43,7 @@ class Spans(NamedTuple):
         return cls(_encoded("".join(whole_terms)), np.column_stack([ends - sizes, ends]), np.array([len(ends)]))
 
     def spelled(self, positions: Positions) -> list[str]:
-        text = self.characters.tobytes().decode("utf-32-le") if len(positions) else ""
+        text = str(self.characters.data, "utf-32-le") if len(positions) else ""
         starts, ends = self.bounds[positions].T.tolist()
         return [text[start:end] for start, end in zip(starts, ends, strict=True)]
 

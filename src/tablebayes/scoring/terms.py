@@ -134,8 +134,8 @@ class TermMatcher:
 
 def texts_of(column: pl.Series) -> list[str]:
     """Return a column's cells as texts. A missing one is empty."""
-    texts = (column if column.dtype == pl.String else convert(column, Kind.TEXT).series).to_list()
-    return [text or "" for text in texts] if None in texts else texts
+    texts = column if column.dtype == pl.String else convert(column, Kind.TEXT).series
+    return [text or "" for text in texts.to_list()] if texts.null_count() else texts.to_list()
 
 
 def known_terms(numbers: Codes, ends: Positions, none: int, last_rows: Codes, first_row: int = 0) -> HeldTerms:
@@ -213,8 +213,9 @@ HELD = "const int64[::1], const int32[::1], const float64[::1]"
 @kernel(f"void({HELD}, const int32[::1], const float64[::1], float64[:, ::1])")
 def _count(starts: Positions, slots: Codes, amounts: Floats, labels: Codes, weights: Floats, counts: Floats) -> None:
     for row in range(len(labels)):
-        for at in range(starts[row], starts[row + 1]):
-            counts[np.uint32(slots[at]), np.uint32(labels[row])] += weights[row] * (amounts[at] if len(amounts) else 1)
+        own, weight, first = counts[:, labels[row]], weights[row], starts[row]
+        for at, slot in enumerate(slots[first : starts[row + 1]]):
+            own[np.uint32(slot)] += weight * amounts[first + at] if len(amounts) else weight
 
 
 @kernel(f"void({HELD}, const float64[:, ::1], float64[:, ::1])")

@@ -30,8 +30,8 @@ def fit_classic(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Learn
             counts = data.count([*columns, *((terms,) for terms in texts.values())], grow=True)
             break
         except TooManyWordsError as error:
-            column, sample = error.column, prepared.sample
-            texts[column] = common_terms(texts[column].input, sample.batch.raw(column), sample.classes)
+            column = error.column
+            texts[column] = common_terms(texts[column].input, prepared.sample)
             prepared.notes.append(f'"{column}" has too many distinct words to count them all; kept the common ones.')
     tables = [Table(cells.in_order().with_missing_seen(), smoothing) for cells in counts.features]
     return LearnedTables(tables, np.zeros(len(counts.classes)), counts)

@@ -41,9 +41,6 @@ class FeatureCounts(NamedTuple):
     def moved_to(self, groups: tuple[Groups, ...]) -> Self:
         """The same rows under other groups of categories, each of which takes whole groups of these."""
         counts = self.counts
-        if isinstance(old := self.groups[0], Terms) and isinstance(new := groups[0], Terms) and old is not new:
-            counts = np.zeros((new.slots, counts.shape[1]))
-            counts[words.slots_among(old, new)] = self.counts[: len(old)]
         for axis, (old, new) in enumerate(zip(self.groups, groups, strict=True)):
             if isinstance(old, Categories) and isinstance(new, Categories) and old.members != new.members:
                 matcher = Matcher(new)
@@ -56,7 +53,8 @@ class FeatureCounts(NamedTuple):
     def in_order(self) -> Self:
         """Sort the categories, which are added in the order that batches bring them."""
         if isinstance(text := self.groups[0], Terms):
-            return self.moved_to((replace(text, terms=tuple(sorted(text.terms))),)) if text.is_open else self
+            text, counts = words.in_order(text, self.counts)
+            return type(self)((text,), counts)
         sides = (
             replace(s, members=tuple(sorted(s.members))) if isinstance(s, Categories) and not s.has_others else s
             for s in self.groups
@@ -88,8 +86,12 @@ class Counts:
         left, right = self.among(classes), other.among(classes)
         features = []
         for a, b in zip(left.features, right.features, strict=True):
+            if isinstance(ours := a.groups[0], Terms) and isinstance(theirs := b.groups[0], Terms):
+                terms, counts = words.added((ours, a.counts), (theirs, b.counts))
+                features.append(FeatureCounts((terms,), counts))
+                continue
             if a.groups is not b.groups:
-                groups = tuple(_union(*sides, len(classes)) for sides in zip(a.groups, b.groups, strict=True))
+                groups = tuple(map(_union, a.groups, b.groups))
                 check_size(groups[0], len(classes))
                 a, b = a.moved_to(groups), b.moved_to(groups)
             features.append(FeatureCounts(a.groups, a.counts + b.counts))
@@ -173,9 +175,7 @@ def check_size(groups: Groups, classes: int) -> None:
         raise TableBayesError(f'"{groups.name}" has more than {most:,} distinct values, the limit{among}; exclude it')
 
 
-def _union(a: Groups, b: Groups, classes: int) -> Groups:
-    if isinstance(a, Terms) and isinstance(b, Terms):
-        return words.union(a, b, classes)
+def _union(a: Groups, b: Groups) -> Groups:
     if isinstance(a, Categories) and isinstance(b, Categories) and a.members != b.members:
         known = a.slot_of
         if new := [values for values in b.members if values[0] not in known]:

@@ -3,13 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
+import polars as pl
 
-from tablebayes.base.arrays import Codes, Floats, Positions
+from tablebayes.base.arrays import Codes, Floats
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.limits import MOST_COUNTS
 from tablebayes.io.batch import Batch
+from tablebayes.io.distinct import distinct
+from tablebayes.io.pool import sorting_order
 from tablebayes.model.groups import Terms
 from tablebayes.scoring.splitting import split
 from tablebayes.scoring.terms import LONGEST_TERM, HeldTerms, TermMatcher, Vocabulary, texts_of
@@ -55,24 +59,31 @@ def _count_words(groups: Terms, batch: Batch, labels: Codes, classes: int, weigh
         rows = slice(first, first := first + len(spans.ends))
         held = HeldTerms(np.append(0, spans.ends), numbers)
         held.add_counts(labels[rows], None if weights is None else weights[rows], counts)
-    kept = [slot for slot, word in enumerate(words) if len(word) <= LONGEST_TERM]
-    return replace(groups, terms=tuple(words[slot] for slot in kept)), np.pad(counts[kept], ((0, 2), (0, 0)))
+    is_kept = np.fromiter(map(len, words), np.intp, len(words)) <= LONGEST_TERM
+    terms = tuple(words if is_kept.all() else compress(words, is_kept))
+    return replace(groups, terms=terms), np.pad(counts[: len(words)][is_kept], ((0, 2), (0, 0)))
 
 
-def union(a: Terms, b: Terms, classes: int) -> Terms:
-    if a.terms == b.terms:
-        return a
-    terms = tuple(dict.fromkeys(a.terms + b.terms))
-    _check_size(a, len(terms), classes)
-    return replace(a, terms=terms, is_open=a.is_open and b.is_open)
+def added(a: Counted, b: Counted) -> Counted:
+    """The words that only `b` has come last."""
+    (first, ours), (second, theirs) = a, b
+    if first.terms == second.terms:
+        return first, ours + theirs
+    slots, words = distinct(pl.Series(first.terms + second.terms, dtype=pl.String))
+    _check_size(first, len(words), ours.shape[1])
+    counts = np.pad(ours, ((0, len(words) - len(first)), (0, 0)))
+    counts[slots[len(first) :]] += theirs[: len(second)]
+    terms = (*first.terms, *words[len(first) :].to_list())
+    return replace(first, terms=terms, is_open=first.is_open and second.is_open), counts
 
 
-def slots_among(old: Terms, new: Terms) -> Positions:
-    """Return the slot in `new` of each of the terms of `old`."""
-    if new.terms[: len(old)] == old.terms:
-        return np.arange(len(old))
-    slots = dict(zip(new.terms, range(len(new)), strict=True))
-    return np.fromiter(map(slots.__getitem__, old.terms), np.intp, len(old))
+def in_order(groups: Terms, counts: Floats) -> Counted:
+    """Sort the words, which are added in the order that batches bring them."""
+    if groups.rule.is_sparse:
+        return groups, counts
+    words = pl.Series(groups.terms, dtype=pl.String)
+    order = sorting_order(words)
+    return replace(groups, terms=tuple(words.gather(order).to_list())), counts.take(np.append(order, [-2, -1]), axis=0)
 
 
 def _check_size(groups: Terms, words: int, classes: int) -> None:

@@ -60,7 +60,7 @@ def learn_texts(
     data: TrainingData, sample: Sample, rows: Rows, inputs: Sequence[Input], given: float | None
 ) -> list[LearnedText]:
     """Learn the texts together. `given` is the user's smoothing. A text without common terms is not returned."""
-    found = (common_terms(input_, sample.batch.raw(input_.columns[0].name), rows.classes) for input_ in inputs)
+    found = (common_terms(input_, sample) for input_ in inputs)
     if not (layout := [(groups,) for groups in found if len(groups) > 1]):
         return []
     totals = data.count(layout, grow=False)

@@ -161,11 +161,11 @@ def add_scores(held: HeldTerms, folds: Positions, tables: Singles, weights: Floa
 
 
 def _kind(term: str) -> int:
-    if term.endswith(terms.AND_SO_ON):
+    if term[-1] == terms.AND_SO_ON:
         return BEGINNING
-    if term.startswith(terms.START) or term.endswith(terms.END):
+    if "(" in term and (term.startswith(terms.START) or term.endswith(terms.END)):
         return EDGE
-    if term[0] == "(" and term in terms.LENGTHS.values():
+    if "(" in term and term in terms.LENGTHS.values():
         return LENGTH
     return PAIR if " " in term or (len(term) == 2 and terms.is_unspaced(term)) else WORD
 
