@@ -174,3 +174,16 @@ def test_sparse_counts_in_a_pipeline_and_in_parts():
         parts.model_.predict(counts(rows, 201))
     with pytest.raises(tb.TableBayesError, match="negative"):
         tb.fit(-X, y)
+
+
+def test_large_weights_do_not_make_a_text_several():
+    rows = reviews().drop("stars")
+    model = tb.fit(rows, "y", sample_weight=np.random.default_rng(0).integers(500, 1000, len(rows)))
+    assert log_loss(model, reviews(seed=1)) < 0.27
+
+
+def test_a_text_that_recurs_beside_other_columns_is_still_read():
+    rows = pl.concat([reviews(300)] * 3).with_columns(stars=np.random.default_rng(0).normal(size=900))
+    model = tb.fit(rows, "y")
+    assert log_loss(model, reviews(seed=1)) < 0.3
+    assert model.evaluate(rows, cv=3).log_loss > 1.1 * log_loss(model, rows)

@@ -172,7 +172,7 @@ def input_specs_of(model: ModelState) -> list[InputSpec]:
     for input_ in (inputs[name] for name in dict.fromkeys([*model.column_order, *inputs]) if name in inputs):
         texts = [text for text in own if text.terms and text.columns == input_.columns]
         specs += [InputSpec(text, True, is_named=True) for text in texts]
-        if any(not text.is_beside_values for text in texts):
+        if texts and input_ not in own:
             continue
         groups = own.get(input_)
         cuts = replace(groups, limit=None) if isinstance(groups, Intervals) else None

@@ -13,7 +13,7 @@ from tablebayes.training.dates import with_date_features
 from tablebayes.training.entity import is_named_like_one
 from tablebayes.training.identifiers import is_running_number
 from tablebayes.training.inputs import InputSpec
-from tablebayes.training.observations import find_unit, in_observations
+from tablebayes.training.observations import EACH_ROW, find_unit, in_observations
 from tablebayes.training.prebinning import Prebins, prebin
 from tablebayes.training.sample import Draw, Sample, Unit
 from tablebayes.training.tables import TrainingData
@@ -41,15 +41,19 @@ def prepare(data: TrainingData, specs: Sequence[InputSpec], recipe: Recipe, is_w
     is_key = (
         isinstance(entity, str) and entity not in named and (recipe.entity or not _is_amount(sample, specs, entity))
     )
-    left_out = {str(entity): "entity"} if is_key else {}
+    if recipe.finds_text:
+        rule = TermRule.PHRASES if is_weighted else TermRule.WORDS
+        specs = with_texts(specs, sample, rule, recipe.not_derived, key=str(entity) if is_key else None)
+    # A message that was sent many times looks like an entity. Its copies are held out together, but its words count.
+    is_text = any(spec.input.terms and spec.input.name == entity for spec in specs)
+    is_text = is_text and not recipe.entity and not is_named_like_one(sample.batch.raw(str(entity)))
+    left_out = {str(entity): "entity"} if is_key and not is_text else {}
     unit = Unit((entity,), is_entity=True) if isinstance(entity, str) else None
 
     specs = [spec for spec in specs if spec.input.name not in left_out]
     specs = with_word_features(specs, taken=[*data.rows.inputs, *recipe.not_derived])
     specs = with_date_features(specs, sample, recipe) if is_weighted else specs
     left_out |= dict.fromkeys(time, "time")
-    if recipe.finds_text:
-        specs = with_texts(specs, sample, TermRule.PHRASES if is_weighted else TermRule.WORDS, recipe.not_derived)
     texts = [spec.input for spec in specs if spec.input.terms]
     specs = [spec for spec in specs if not spec.input.terms]
     found = prebin(sample, [spec for spec in specs if spec.input.name not in left_out], is_weighted, data.n_jobs)
@@ -59,7 +63,9 @@ def prepare(data: TrainingData, specs: Sequence[InputSpec], recipe: Recipe, is_w
     # Copies are told by the columns that are left, since each may have been given a number of its own.
     inputs = [*(spec.input for spec in specs), *texts]
     columns = list(dict.fromkeys(column.name for input_ in inputs for column in input_.columns))
-    if is_weighted and (unit := find_unit(sample, columns, entity)):
+    # No two people write the same text by chance, so its weight does not make it several observations.
+    weighed_text = EACH_ROW if texts and sample.weights is not None and entity is not False else None
+    if is_weighted and (unit := find_unit(sample, columns, entity) or weighed_text):
         whole = sample if sample.is_whole or not unit.columns else data.sample_again(sample, unit)
         sample = in_observations(whole, unit)
         found = prebin(sample, specs, is_weighted, data.n_jobs)

@@ -41,13 +41,20 @@ class Reading(Enum):
     BOTH = auto()
 
 
-def with_texts(specs: Sequence[InputSpec], sample: Sample, rule: TermRule, excluded: Sequence[str]) -> list[InputSpec]:
-    """Read as terms each column that holds text, unless the user said how to read it."""
+def with_texts(
+    specs: Sequence[InputSpec], sample: Sample, rule: TermRule, excluded: Sequence[str], key: str | None
+) -> list[InputSpec]:
+    """Read as terms each column that holds text, unless the user said how to read it.
+
+    `excluded` names features not to add. The whole values of the column `key` are not to be learned.
+    """
     taken, found = {spec.input.name for spec in specs}, []
     for spec in specs:
         name = spec.input.name
         is_open = spec.input.kind is Kind.TEXT and not (spec.is_named or spec.input.transform or spec.input.terms)
         reading = _reading(sample.batch.raw(name), rule) if is_open else Reading.CATEGORIES
+        if reading is Reading.BOTH and name == key and rule is TermRule.PHRASES:
+            reading = Reading.TERMS
         found.append(replace(spec, input=Input.terms_of(name, rule)) if reading is Reading.TERMS else spec)
         # The classic method would count the same evidence twice.
         if reading is Reading.BOTH and rule is TermRule.PHRASES:

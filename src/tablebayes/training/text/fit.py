@@ -29,6 +29,7 @@ from tablebayes.training.weighted.weights import Fit, with_features
 
 AMOUNTS = (1.5, 6.0)  # of smoothing, to be multiplied by the root of the classes
 MOST_HELD = 6_000_000  # terms held by the rows that one fit uses, which bounds its time
+MANY_CLASSES = 25  # with more, a term costs so much time that it counts as several
 FEW_HELD, MANY_PARTS, FEW_PARTS = 1_000_000, 5, 2  # past so many, a fit on half of the rows is much like one on all
 SCALES = np.array([0.6, 0.7, 0.8, 0.9, 1.0, 1.1], np.float32)  # of the scores: the column's weight is yet to come
 IDLE = 0.01  # of all the evidence, which the dropped terms may hold together
@@ -116,17 +117,20 @@ def _cells(groups: Terms, counts: Floats) -> FeatureCounts:
 
 def _problem(texts: Sequence[Text], rows: Rows, used: Positions, smoothing: Smoothing) -> Problem:
     """Set up a fit on these rows, or on an even share of them if they hold too many terms."""
-    held = sum(int(np.diff(text.held.starts)[used].sum()) for text in texts)
-    if held > MOST_HELD:
+    if (held := _held(texts, used, rows.classes)) > MOST_HELD:
         used = used[np.linspace(0, len(used) - 1, max(1, len(used) * MOST_HELD // held)).astype(np.intp)]
     return Problem([replace(text, held=text.held.take(used)) for text in texts], rows.take(used), smoothing)
+
+
+def _held(texts: Sequence[Text], used: Positions, classes: int) -> int:
+    return int(sum(np.diff(text.held.starts)[used].sum() for text in texts) * max(1, classes / MANY_CLASSES))
 
 
 def _cross_fitted(
     texts: Sequence[Text], rows: Rows, smoothings: Sequence[Smoothing], n_jobs: int | None
 ) -> tuple[Smoothing, Singles]:
     """Return the best smoothing on the first part, and each text's held-out scores as rows × (classes - 1)."""
-    parts = MANY_PARTS if sum(len(text.held.slots) for text in texts) < FEW_HELD else FEW_PARTS
+    parts = MANY_PARTS if _held(texts, np.arange(len(rows)), rows.classes) < FEW_HELD else FEW_PARTS
     first, *others = (rows.folds % parts == part for part in np.unique(rows.folds % parts))
     held_out = np.zeros((len(texts), len(rows), rows.classes - 1), np.float32)
     if not others:

@@ -35,7 +35,7 @@ def _different_texts(column: pl.Series, sample: Sample) -> pl.Series:
     """List each text once, and a stock phrase often enough to pass. The order of the rows makes no difference."""
     codes, values = distinct(column)
     if sample.observations is None:
-        writers = np.bincount(codes, sample.weights)
+        writers = np.bincount(codes)
     else:
         writers = np.bincount(np.unique(sample.observations.astype(np.int64) * len(values) + codes) % len(values))
     order = np.argsort(values.hash().to_numpy())
