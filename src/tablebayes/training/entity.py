@@ -26,6 +26,7 @@ LEAST_ROWS, BY_CLASS, BY_COLUMNS, BY_BOTH, BY_NAME = 1.2, 12, 40, 100, 2_000
 FIXED = 0.9  # of the agreement beyond chance that a column could have among the rows of a key
 MOST_FIXED, SOME_FIXED = 0.6, 0.3  # of the other columns, which then describe the entity and not the row
 LINKED = 0.2  # of that agreement, for a column to be part of a key that several make up
+UNNAMED_ROWS = 1.8  # to such a key, at least; a few rows that are much alike are common and do no harm
 FINEST = 3  # columns around which such a key is looked for
 NAME = re.compile(
     r"(?i)(?:customer|cust|client|user|patient|account|member|person|subject|participant|respondent|employee|student"
@@ -91,14 +92,18 @@ def find_unnamed_entity(sample: Sample, columns: Sequence[str]) -> tuple[str, ..
     """Return columns that together tell entities apart, as they must once the key itself has been dropped."""
     if not sample.is_whole or len(columns) > 2 * COMPARED_COLUMNS:
         return ()
+
+    def is_likely(repeats: Repeats, most_rows: float) -> bool:
+        return repeats.keys * UNNAMED_ROWS <= sample.batch.height and repeats.rows_a_key <= most_rows
+
     hashed = cache(lambda column: row_hashes(sample.batch, [column]))
     repeats = [Repeats(number_hashes(hashed(c))[0], 1) for c in columns if _probed(sample.batch.raw(c)) >= FEW_KEYS]
-    repeats = [own for own in repeats if 2 * LEAST_ROWS <= own.rows_a_key <= BY_BOTH]
+    repeats = [own for own in repeats if is_likely(own, BY_BOTH)]
     for own in sorted(repeats, key=lambda own: -own.keys)[:FINEST]:
         linked = tuple(column for column in columns if own.agree_in(hashed(column), LINKED))
         if 1 < len(linked) < len(columns):
             together = Repeats(key_codes(sample.batch, linked), 1)
-            if LEAST_ROWS <= together.rows_a_key <= BY_COLUMNS and together.have_one_class(sample):
+            if is_likely(together, BY_COLUMNS) and together.have_one_class(sample):
                 return linked
     return ()
 
