@@ -94,7 +94,7 @@ def find_unnamed_entity(sample: Sample, columns: Sequence[str]) -> tuple[str, ..
         return ()
 
     def is_likely(repeats: Repeats, most_rows: float) -> bool:
-        return repeats.keys * UNNAMED_ROWS <= sample.batch.height and repeats.rows_a_key <= most_rows
+        return bool(repeats.keys * UNNAMED_ROWS <= sample.batch.height and repeats.rows_a_key <= most_rows)
 
     hashed = cache(lambda column: row_hashes(sample.batch, [column]))
     repeats = [Repeats(number_hashes(hashed(c))[0], 1) for c in columns if _probed(sample.batch.raw(c)) >= FEW_KEYS]
