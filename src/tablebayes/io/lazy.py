@@ -1,7 +1,7 @@
 """What Polars can stream: Parquet and Arrow files, LazyFrames and Arrow streams."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import polars as pl
@@ -14,11 +14,13 @@ PANDAS_INDEX = re.compile(r"__index_level_[0-9]+__")
 
 
 class Scan(Table):
-    def __init__(self, plan: pl.LazyFrame, label: str, is_file: bool) -> None:
-        self.plan, self.label = plan, label
+    """A plan as a table. `check_file` is given for a file, whose rows are cheap to count, and runs after each pass."""
+
+    def __init__(self, plan: pl.LazyFrame, label: str, check_file: Callable[[], None] | None = None) -> None:
+        self.plan, self.label, self.check_file = plan, label, check_file
         with self._explained():
             schema = plan.collect_schema()
-            self.height = plan.select(pl.len()).collect().item() if is_file else None
+            self.height = plan.select(pl.len()).collect().item() if check_file else None
         self.dtypes = {name: dtype for name, dtype in schema.items() if not PANDAS_INDEX.fullmatch(name)}
         if len(self.dtypes) < len(schema):
             self.guesses = [f"Left out the index that pandas saved in {label}."]
@@ -30,6 +32,8 @@ class Scan(Table):
             for frame in plan.collect_batches(chunk_size=block_rows(len(names)), engine="streaming"):
                 rows += frame.height
                 yield Block(frame, rows / self.height if self.height else None)
+        if self.check_file:
+            self.check_file()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -42,7 +46,7 @@ class Scan(Table):
 
 def read_once(plan: pl.LazyFrame, label: str, watch: Watch) -> Table:
     """Run a plan once and keep its rows: a stream cannot be read again, and a query may change their order."""
-    scan = Scan(plan, label, is_file=False)
+    scan = Scan(plan, label)
     table = Spooled(label, watch(scan.blocks(list(scan.dtypes)), "Reading"))
     table.dtypes, table.guesses = scan.dtypes, scan.guesses
     return table

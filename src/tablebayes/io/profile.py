@@ -151,6 +151,19 @@ def _code_traits(texts: pl.Series, numbers: Floats) -> Trait:
     return traits | Trait.LEADING_ZERO if matching(texts, "^0[0-9]+$").any() else traits
 
 
+def _spelling_traits(texts: pl.Series, numbers: Floats, votes: Votes, is_label: bool) -> Trait:
+    """Find what the spelling of these numbers shows, where it could matter."""
+    traits = Trait.NONE
+    is_number = np.isfinite(numbers)
+    if votes.ambiguous and np.any(is_number & matching(texts, "^[^.,]*[1-9][^.,]*$")):
+        traits |= Trait.BARE_INTEGER
+    if votes.for_second and np.any(is_number & matching(texts, r"\.[0-9]{3}[.,]")):
+        traits |= Trait.THOUSANDS_POINT
+    if is_label and np.any(is_number & ~matching(texts, AS_WRITTEN)):
+        traits |= Trait.FORMATTED
+    return traits
+
+
 def _profile_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchema) -> ColumnProfile:
     """Profile distinct, trimmed texts. `rows` says how many rows have each."""
     is_left = matching(texts, "(?s).").copy()
@@ -177,14 +190,9 @@ def _profile_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchem
         if (is_number := is_left & readings.readable).any():
             numbers = np.where(is_number, readings.values(), np.nan)
             profile += _profile_numbers(numbers, rows, are_integers(numbers, texts))
-            profile += ColumnProfile(traits=_code_traits(texts, numbers), decimal_votes=readings.votes(texts))
-            profile += ColumnProfile(singles=int(np.count_nonzero(rows[is_number] == 1)))
-            if profile.decimal_votes.ambiguous and (is_number & matching(texts, "^[^.,]*[1-9][^.,]*$")).any():
-                profile += ColumnProfile(traits=Trait.BARE_INTEGER)
-            if profile.decimal_votes.for_second and (is_number & matching(texts, r"\.[0-9]{3}[.,]")).any():
-                profile += ColumnProfile(traits=Trait.THOUSANDS_POINT)
-            if column.is_label and (np.isfinite(numbers) & ~matching(texts, AS_WRITTEN)).any():
-                profile += ColumnProfile(traits=Trait.FORMATTED)
+            votes, singles = readings.votes(texts), int(np.count_nonzero(rows[is_number] == 1))
+            traits = _code_traits(texts, numbers) | _spelling_traits(texts, numbers, votes, column.is_label)
+            profile += ColumnProfile(traits=traits, decimal_votes=votes, singles=singles)
             is_left &= ~is_number
     if is_left.any():
         profile += take("time", matching(texts, TIME_OF_DAY)) + take("bound", matching(texts, BOUND))

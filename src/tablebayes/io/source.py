@@ -167,13 +167,17 @@ class Source(ABC):
 
     def map(self, work: Callable[[Batch], T], names: Sequence[str], n_jobs: int | None) -> Iterator[T]:
         """Do `work` on each batch, in order. The batches hold the columns under the names asked for."""
-        spellings = {name: self.find(name) for name in names}
-        batches = self.read(list(dict.fromkeys(spellings.values())))
-        return in_threads(lambda batch: work(batch.renamed(spellings)), batches, n_jobs)
+        work, own = self._in_own_names(work, names)
+        return in_threads(work, self.read(own), n_jobs)
 
     def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:
         """Return the sum of `work` over the batches. This is all that learning asks of a source."""
         return reduce(operator.add, self.map(work, names, n_jobs))
+
+    def _in_own_names(self, work: Callable[[Batch], T], names: Sequence[str]) -> tuple[Callable[[Batch], T], list[str]]:
+        """Return `work` for batches that spell the columns as this source does, and those spellings."""
+        spellings = {name: self.find(name) for name in names}
+        return lambda batch: work(batch.renamed(spellings)), list(dict.fromkeys(spellings.values()))
 
     def _given_schema(self, kinds: Mapping[str, Kind | None], labels: Collection[str]) -> Schema:
         usual = cache(partial(self.given, "\0"))  # most columns have no rules of their own

@@ -91,12 +91,10 @@ class StreamedSource(Source):
         return totals
 
     def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:
-        spellings = {name: self.find(name) for name in names}
-        own = list(dict.fromkeys(spellings.values()))
-        if not self._copy.has(own, self.schema):
-            return super().total(work, names, n_jobs)
-        batches = self._batches(self._copy.read(own, self.schema, n_jobs), own, "Reading")
-        return reduce(operator.add, in_threads(lambda batch: work(batch.renamed(spellings)), batches, n_jobs))
+        work, own = self._in_own_names(work, names)
+        has_copy = self._copy.has(own, self.schema)
+        batches = self._batches(self._copy.read(own, self.schema, n_jobs), own, "Reading") if has_copy else None
+        return reduce(operator.add, in_threads(work, batches or self.read(own), n_jobs))
 
     def _batches(self, blocks: Iterator[Block], names: Sequence[str], purpose: str) -> Iterator[Batch]:
         rows = 0

@@ -1,7 +1,6 @@
 """Telling a file's format by what is in it."""
 
 import re
-from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -14,7 +13,7 @@ from tablebayes.io.files.json import open_json
 from tablebayes.io.files.workbook import Worksheet
 from tablebayes.io.lazy import Scan
 from tablebayes.io.options import ReadOptions
-from tablebayes.io.table import Block, Expected, Table, Watch
+from tablebayes.io.table import Expected, Table, Watch
 
 ARFF = re.compile(rb"(?:\s*+%[^\r\n]*+)*+\s*@relation\s", re.IGNORECASE)
 JSON_LINES, JSON_ARRAY = re.compile(rb'\s*+\{\s*+"[^"]*+"\s*+:'), re.compile(rb"\s*+\[\s*+\{")
@@ -45,7 +44,8 @@ def open_file(file: Input, options: ReadOptions, expected: Expected, watch: Watc
     if options.sheet is not None:
         raise TableBayesError(f"{file.label} is no workbook, so it has no sheets; leave out --sheet")
     if head.startswith((b"PAR1\x15", b"ARROW1\0")) or file.suffix == ".parquet":
-        return _ColumnarFile(file.unpacked(), is_arrow=head.startswith(b"ARROW1"))
+        file, scan = file.unpacked(), pl.scan_ipc if head.startswith(b"ARROW1") else pl.scan_parquet
+        return Scan(scan(file.path.absolute(), glob=False, hive_partitioning=False), file.label, file.check_unchanged)
     for format_, (start, way_in) in OTHER_FORMATS.items():
         if re.match(start, head) and not options.separator:
             raise TableBayesError(
@@ -58,14 +58,3 @@ def open_file(file: Input, options: ReadOptions, expected: Expected, watch: Watc
     if (is_array := bool(JSON_ARRAY.match(head))) or JSON_LINES.match(head) or file.suffix in (".jsonl", ".ndjson"):
         return open_json(file, options, expected, watch, is_array)
     return Delimited(file, options, expected)
-
-
-class _ColumnarFile(Scan):
-    def __init__(self, file: Input, is_arrow: bool) -> None:
-        scan = pl.scan_ipc if is_arrow else pl.scan_parquet
-        super().__init__(scan(file.path.absolute(), glob=False, hive_partitioning=False), file.label, is_file=True)
-        self.file = file
-
-    def blocks(self, names: Sequence[str]) -> Iterator[Block]:
-        yield from super().blocks(names)
-        self.file.check_unchanged()

@@ -1,10 +1,9 @@
 """A Spark frame as a source. Work goes to the executors, and only its sum comes back."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from copy import copy
-from functools import partial
 from typing import Any, Self
 
 import polars as pl
@@ -48,10 +47,9 @@ class SparkSource(Source):
         )
 
     def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:
-        spellings = {name: self.find(name) for name in names}
-        own = list(dict.fromkeys(spellings.values()))
+        work, own = self._in_own_names(work, names)
         target = next((name for name in own if fold(name) in map(fold, self.expected[-1:])), None)
-        job = Pass(partial(_renamed, work, spellings), own, self.schema, target, self._labels.get(target))
+        job = Pass(work, own, self.schema, target, self._labels.get(target))
         # Only the sample meets long free text. Other passes read the model's numbers and categories.
         is_short = not self._is_sample and len(own) <= FEW_COLUMNS
         with self.frame.with_short_rows() if is_short else nullcontext():
@@ -65,7 +63,3 @@ class SparkSource(Source):
         thinned = copy(self)
         thinned._share, thinned._is_sample = share, True
         return thinned, share
-
-
-def _renamed(work: Callable[[Batch], A], spellings: Mapping[str, str], batch: Batch) -> A:
-    return work(batch.renamed(spellings))
