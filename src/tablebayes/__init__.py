@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from tablebayes.api.evaluation import Evaluation
 from tablebayes.api.library import fit, from_tables, load, merge
 from tablebayes.api.model import Model
+from tablebayes.api.scorecard import Scorecard
 from tablebayes.base.errors import TableBayesError, TableBayesWarning
 from tablebayes.io.open import read
 
@@ -15,6 +16,7 @@ __all__ = [
     "Evaluation",
     "Model",
     "NaiveBayesClassifier",
+    "Scorecard",
     "TableBayesError",
     "TableBayesWarning",
     "fit",

@@ -46,7 +46,7 @@ def test_auc_stays_accurate_past_the_scores_that_it_keeps():
 
 def test_calibration_by_hand(colours):
     found = classic(colours).evaluate({"colour": ["red"] * 4 + ["blue"], "y": list("AAABB")})
-    assert [(b.low, b.rows, b.observed) for b in found.calibration] == [(0.1, 4, 0.25), (0.7, 1, 1)]
+    assert [(b.rows, b.observed) for b in found.calibration] == [(4, 0.25), (1, 1)]
     assert [b.stated for b in found.calibration] == pytest.approx([5 / 29, 5 / 7])
 
 

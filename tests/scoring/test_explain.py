@@ -47,7 +47,7 @@ def test_points_add_up_to_the_score_and_are_ordered_by_effect(method, classes, m
 
 
 def test_reasons_are_the_largest_effects_for_the_prediction(cli):
-    model, new = tb.fit(customers(), "y"), customers(50, seed=1)
+    model, new = tb.fit(customers(), "y", pairs=0), customers(50, seed=1)
     model.save("model.json")
     new.write_csv("new.csv")
     written = pl.read_csv(io.StringIO(cli("predict", "model.json", "new.csv", "--reasons", 3).out))

@@ -1,6 +1,6 @@
 """The Evaluation that users hold."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from tablebayes.evaluation.result import EvaluationResult
@@ -8,6 +8,10 @@ from tablebayes.evaluation.result import EvaluationResult
 
 class Evaluation(EvaluationResult):
     """How good a model is on some rows, and how far they have drifted. Without a target, only the drift."""
+
+    @classmethod
+    def of(cls, result: EvaluationResult) -> "Evaluation":
+        return replace(cls(**vars(result)), by={label: cls.of(part) for label, part in result.by.items()})
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

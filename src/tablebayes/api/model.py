@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from tablebayes.api.evaluation import Evaluation
 from tablebayes.api.opening import open_to_evaluate, open_to_score, open_to_update
-from tablebayes.api.skipped import warn_of_skipped, with_gaps, without_bad_rows
+from tablebayes.api.scorecard import Scorecard
+from tablebayes.api.skipped import warn_of_skipped, warn_of_unused, with_empty_rows, with_gaps, without_bad_rows
 from tablebayes.api.spark import predict_on_spark
 from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike
-from tablebayes.base.errors import TableBayesError, warn
+from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Value
 from tablebayes.evaluation.evaluate import evaluate
 from tablebayes.io.source import Source
@@ -27,7 +28,11 @@ from tablebayes.model.summary import summarise
 from tablebayes.scoring.batch import Scorer, probabilities
 from tablebayes.scoring.decide import Costs, Threshold, decision
 from tablebayes.scoring.explain import Explainer
+from tablebayes.scoring.predict import Predictor
+from tablebayes.scoring.reasons import reason_class
 from tablebayes.scoring.row import RowScorer
+from tablebayes.scoring.scorecard import Scale
+from tablebayes.scoring.unused import UnusedValues
 from tablebayes.training.update import update
 
 
@@ -66,6 +71,11 @@ class Model:
     def classes(self) -> list[Value]:
         """The labels, sorted. This is the order of every array of probabilities."""
         return list(self.state.classes)
+
+    @property
+    def positive(self) -> Value | None:
+        """Of two classes, the one that is reported on: as given to `fit`, or else the rarer."""
+        return None if self.state.positive is None else self.state.classes[self.state.positive]
 
     @property
     def method(self) -> Method:
@@ -122,18 +132,50 @@ class Model:
         """G as rows × classes. `over_evidence` gives Bayes' formula, G / ∏ P(x_k), for a classic model."""
         return self._score(open_to_score(self.state, data), np.asarray if log else np.exp, n_jobs, over_evidence)
 
-    def explain(self, data: Any, *, n_jobs: int | None = None) -> pl.DataFrame:
+    def explain(
+        self, data: Any, *, threshold: Threshold | None = None, costs: Costs | None = None, n_jobs: int | None = None
+    ) -> pl.DataFrame:
         """A line per row, feature and class: the value, its group, its points and their effect.
 
         The class's own points have a null feature. A row's points for a class add up to its ln G. An effect
-        is the points less their mean over the classes, and features are ordered by it.
+        is the points less their mean over the classes, and features are ordered by that on the predicted class.
+        `threshold` and `costs` are as for `predict`.
         """
         if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
             data = [self._row_scorer.whole(data) or {"any": None}]  # a row needs a column, though the model may not
         source = open_to_score(self.state, data)
-        explanation = reduce(pl.DataFrame.vstack, self._scorer.map(Explainer(self._scorer), source, n_jobs))
+        explainer = Explainer(self._scorer, decision(self.state.classes, threshold, costs))
+        explanation = reduce(pl.DataFrame.vstack, self._scorer.map(explainer, source, n_jobs))
         warn_of_skipped(source)
         return without_bad_rows(explanation, source)
+
+    def reasons(
+        self,
+        data: Any,
+        reasons: int = 3,
+        *,
+        reasons_for: Any = None,
+        threshold: Threshold | None = None,
+        costs: Costs | None = None,
+        n_jobs: int | None = None,
+    ) -> pl.DataFrame:
+        """For each row: prediction, p_<class>..., and the columns that did most for it, as reason_1, effect_1...
+
+        `reasons_for` names a class to give the reasons for instead, or is "positive".
+        """
+        decide, class_ = decision(self.state.classes, threshold, costs), reason_class(self.state, reasons, reasons_for)
+        source = open_to_score(self.state, data)
+        predictor = Predictor(self._scorer, decide, reasons=reasons, reasons_for=class_)
+        frames, unused = zip(*self._scorer.map(predictor, source, n_jobs), strict=True)
+        warn_of_unused(sum(unused, UnusedValues()), source)
+        return with_empty_rows(reduce(pl.DataFrame.vstack, frames), 0, source)
+
+    def scorecard(self, score: float = Scale.score, odds: float = Scale.odds, pdo: float = Scale.pdo) -> Scorecard:
+        """A model of two classes as whole points.
+
+        `score` stands for `odds` to 1 against the positive class, and `pdo` more points double those odds.
+        """
+        return Scorecard(self.state, Scale(score, odds, pdo))
 
     def evaluate(
         self,
@@ -141,6 +183,7 @@ class Model:
         target: Any = None,
         *,
         cv: int | None = None,
+        by: str | None = None,
         threshold: Threshold | None = None,
         costs: Costs | None = None,
         sample_weight: Any = None,
@@ -150,10 +193,11 @@ class Model:
 
         The training rows themselves are cross-validated. `cv` asks for so many folds on any rows, or with 0
         for none. `target` defaults to the model's own; data without it is checked for drift only.
+        `by` also evaluates each value of a column apart, or each "month" or other period of the model's time.
         """
         decide = decision(self.state.classes, threshold, costs)
-        state, rows = open_to_evaluate(self.state, data, target, sample_weight)
-        return Evaluation(**vars(evaluate(state, rows, cv, decide, n_jobs)))
+        state, rows = open_to_evaluate(self.state, data, target, sample_weight, by)
+        return Evaluation.of(evaluate(state, rows, cv, decide, by, n_jobs))
 
     def report(self, path: PathLike, data: Any = None, target: Any = None, *, sample_weight: Any = None) -> None:
         """Write one HTML page that works offline. With `data`, it also shows `evaluate`'s findings."""
@@ -181,14 +225,30 @@ class Model:
         keep: Sequence[str] | None = None,
         view: str | None = None,
         lookup: str | None = None,
+        threshold: Threshold | None = None,
+        costs: Costs | None = None,
+        reasons: int = 0,
+        reasons_for: Any = None,
     ) -> str:
         """One SELECT over `table` that gives its columns (or those to `keep`), prediction and p_<class>...
 
         `view` names a view to create from it. `lookup` names tables made by `to_sql_tables` to take the points from.
+        The other arguments are as for `predict` and `reasons`.
         """
         from tablebayes.export.sql import to_sql
 
-        return to_sql(self.state, table, dialect, keep=keep, view=view, lookup=lookup)
+        decide, class_ = decision(self.state.classes, threshold, costs), reason_class(self.state, reasons, reasons_for)
+        return to_sql(
+            self.state,
+            table,
+            dialect,
+            keep=keep,
+            view=view,
+            lookup=lookup,
+            decide=decide,
+            reasons=reasons,
+            reasons_for=class_,
+        )
 
     def to_sql_tables(self, name: str, dialect: str = "duckdb") -> str:
         """A script that creates the two tables in a database, or reloads them, in one transaction."""
@@ -230,9 +290,7 @@ class Model:
         over_evidence: bool = False,
     ) -> NDArray[Any]:
         result, unused = self._scorer.gather(source, finish, over_evidence, n_jobs)
-        for note in unused.warnings:
-            warn(note)
-        warn_of_skipped(source)
+        warn_of_unused(unused, source)
         return with_gaps(result, source) if result.dtype.kind == "f" else result
 
 

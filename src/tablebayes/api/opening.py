@@ -6,6 +6,7 @@ from typing import Any
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, kind_of
 from tablebayes.base.reading_rules import NO_RULES
+from tablebayes.evaluation.parts import column_and_period
 from tablebayes.io.labelled import LABELS, Labelled, column_named
 from tablebayes.io.open import open_source
 from tablebayes.io.source import Source
@@ -45,15 +46,18 @@ def open_to_update(model: ModelState, data: Any, target: Any, sample_weight: Any
 
 
 def open_to_evaluate(
-    model: ModelState, data: Any, target: Any, sample_weight: Any
+    model: ModelState, data: Any, target: Any, sample_weight: Any, by: str | None = None
 ) -> tuple[ModelState, Labelled | Source]:
     """Return the model less any features of weight 0 that the data lacks, and the rows, labelled if they can be."""
     source = open_source(data, expected_columns(model, target))
     if source.has_names:
         model = model.without_idle({column for column in model.columns if not source.has(column)})
+    also = [] if by is None else [column_and_period(by, model, source)[0]]
     if target is None and not (model.target and source.has(model.target)):
-        return model, matched(model, source.remembering(model.reading), model.columns).with_schema(model.columns)
-    return model, _open_labelled(model, source, target, sample_weight, is_training=False)
+        return model, matched(model, source.remembering(model.reading), model.columns).with_schema(
+            dict.fromkeys(also) | model.columns
+        )
+    return model, _open_labelled(model, source, target, sample_weight, False, also)
 
 
 def expected_to_score(model: ModelState) -> Expected:
@@ -65,17 +69,22 @@ def expected_columns(model: ModelState, target: Any = None) -> list[str]:
     return [*model.columns, *_named(model.target if target is None else target)]
 
 
-def _open_labelled(model: ModelState, data: Any, target: Any, sample_weight: Any, is_training: bool) -> Labelled:
+def _open_labelled(
+    model: ModelState, data: Any, target: Any, sample_weight: Any, is_training: bool, also: Sequence[str] = ()
+) -> Labelled:
     target = model.target if target is None else target
     if target is None:
         raise TableBayesError("the model does not know the name of its target; give the target")
     source = open_source(data, expected_columns(model, target))
     if sample_weight is None and (column := model.recipe.weight) and source.has(column):
         sample_weight = column
-    return _labelled_like(model, source, target, sample_weight, is_training)
+    return _labelled_like(model, source, target, sample_weight, is_training, also)
 
 
-def _labelled_like(model: ModelState, source: Source, target: Any, sample_weight: Any, is_training: bool) -> Labelled:
+def _labelled_like(
+    model: ModelState, source: Source, target: Any, sample_weight: Any, is_training: bool, also: Sequence[str] = ()
+) -> Labelled:
+    """`also` has more columns to read as they come."""
     sample_weight = source.weight if sample_weight is None else sample_weight
     source = matched(model, source, model.columns)
     labels, weight = column_named(source, target), column_named(source, sample_weight)
@@ -83,7 +92,7 @@ def _labelled_like(model: ModelState, source: Source, target: Any, sample_weight
     roles = {weight: Kind.NUMBER, labels: kind_of(model.classes[0])}
     if (time := model.recipe.time) and source.has(time.name):
         roles[source.find(time.name)] = time.kind
-    kinds = {**model.columns, **{name: kind for name, kind in roles.items() if name}}
+    kinds = {**dict.fromkeys(also), **model.columns, **{name: kind for name, kind in roles.items() if name}}
     return Labelled.of(source.with_schema(kinds, is_training=is_training), target, sample_weight, model.classes)
 
 

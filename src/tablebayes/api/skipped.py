@@ -8,11 +8,19 @@ from numpy.typing import NDArray
 
 from tablebayes.base.errors import warn
 from tablebayes.io.source import Source
+from tablebayes.scoring.unused import UnusedValues
 
 
 def warn_of_skipped(source: Source) -> None:
     for note in source.skipped:
         warn(note)
+
+
+def warn_of_unused(unused: UnusedValues, source: Source) -> None:
+    """Warn of the values, and then the rows, that scoring could not use."""
+    for note in unused.warnings:
+        warn(note)
+    warn_of_skipped(source)
 
 
 def with_gaps(result: NDArray[Any], source: Source) -> NDArray[Any]:

@@ -19,10 +19,11 @@ from tablebayes.cli.export import export
 from tablebayes.cli.fit import fit
 from tablebayes.cli.predict import predict
 from tablebayes.cli.report import report
+from tablebayes.cli.scorecard import scorecard
 from tablebayes.cli.show import show
 from tablebayes.cli.update import merge, update
 
-COMMANDS = (fit, show, predict, explain, evaluate, report, update, merge, export)
+COMMANDS = (fit, show, predict, explain, evaluate, scorecard, report, update, merge, export)
 
 app = typer.Typer(
     add_completion=False,

@@ -26,6 +26,15 @@ def evaluate(
     ],
     target: Target = None,
     cv: Folds = None,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN | [DATE:]PERIOD", help="Also score each value, or each day, week, month, quarter or year."
+        ),
+    ] = None,
+    positive: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="Without a model: the class to report on, if not the rarer.")
+    ] = None,
     method: Annotated[Method | None, typer.Option(help="Without a model: the method to cross-validate.")] = None,
     threshold: Threshold = None,
     cost: Costs = None,
@@ -41,17 +50,22 @@ def evaluate(
     if len(inputs) > 1 and (target is None or _is_model(inputs[0])):
         if method:
             raise TableBayesError("a model has its own method; leave out --method, or the model")
+        if positive is not None:
+            raise TableBayesError("a model has its own positive class; give --positive to fit")
         model = library.load(inputs[0])
         source = reading.open(inputs[1:], expected_columns(model.state, target))
     elif target is None:
         raise TableBayesError("there is nothing to evaluate; give MODEL DATA, or DATA --target COLUMN")
     else:
         source = reading.open(inputs, [target])
-        model = library.fit(source, target, method=method or "weighted", sample_weight=sample_weight, n_jobs=jobs)
+        model = library.fit(
+            source, target, method=method or "weighted", positive=positive, sample_weight=sample_weight, n_jobs=jobs
+        )
     evaluation = model.evaluate(
         source,
         target,
         cv=cv,
+        by=by,
         threshold=threshold_in(threshold),
         costs=costs_in(cost, model.classes),
         sample_weight=sample_weight,

@@ -13,12 +13,13 @@ from tablebayes.api.opening import expected_to_score, open_to_score
 from tablebayes.api.skipped import without_bad_rows
 from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.cli.console import say, say_all, show
-from tablebayes.cli.options import AsJson, ModelPath, refuse_overwriting
+from tablebayes.cli.options import AsJson, Costs, ModelPath, Threshold, costs_in, refuse_overwriting, threshold_in
 from tablebayes.cli.reading import Data, Reading, reads_data
 from tablebayes.io.source import Source
 from tablebayes.io.write import write_table
 from tablebayes.model.classes import class_name
 from tablebayes.scoring.batch import Scorer
+from tablebayes.scoring.decide import decision
 from tablebayes.scoring.explain import Explainer
 from tablebayes.terminal.explanation import explanation_view
 
@@ -37,6 +38,8 @@ def explain(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write a table instead, by default of every row.")
     ] = None,
+    threshold: Threshold = None,
+    cost: Costs = None,
     as_json: AsJson = False,
 ) -> None:
     """Show how each feature's value moved a row's answer."""
@@ -44,7 +47,8 @@ def explain(
         refuse_overwriting(model, output)
     loaded = library.load(model)
     source = open_to_score(loaded.state, reading.open(data, expected_to_score(loaded.state), [output or Path()]))
-    explainer = Explainer(Scorer(loaded.state))
+    decide = decision(loaded.classes, threshold_in(threshold), costs_in(cost, loaded.classes))
+    explainer = Explainer(Scorer(loaded.state), decide)
     if output and not row:
         frames = explainer.scorer.map(explainer, source)
     else:
@@ -57,7 +61,7 @@ def explain(
         print(json.dumps([line for frame in frames for line in frame.to_dicts()], default=str, indent=1))
     else:
         for frame in list(frames):
-            show(explanation_view(frame, [class_name(label) for label in loaded.classes]))
+            show(explanation_view(frame, [class_name(label) for label in loaded.classes], decide))
             show("")
         show(EFFECT)
     say_all(source.notes)

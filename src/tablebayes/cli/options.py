@@ -39,6 +39,16 @@ Costs = Annotated[
         help="Predict the class of least expected cost. Repeat it; other mistakes cost 1.",
     ),
 ]
+ReasonCount = Annotated[
+    int,
+    typer.Option(
+        "--reasons", metavar="N", min=0, max=100, help="Also write the N columns that did most for the answer."
+    ),
+]
+ReasonsFor = Annotated[
+    str | None,
+    typer.Option(metavar="CLASS", help='Give the reasons for this class, or for the "positive" one, in every row.'),
+]
 
 
 def refuse_overwriting(model: Path, output: Path) -> None:

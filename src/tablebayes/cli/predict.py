@@ -10,15 +10,18 @@ import typer
 from tablebayes.api import library
 from tablebayes.api.opening import expected_to_score, open_to_score
 from tablebayes.api.skipped import with_empty_rows
-from tablebayes.base.errors import counted
+from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.cli.console import say, say_all
 from tablebayes.cli.options import (
     Costs,
     Jobs,
     ModelPath,
+    ReasonCount,
+    ReasonsFor,
     Threshold,
     column_names,
     costs_in,
+    number,
     refuse_overwriting,
     threshold_in,
 )
@@ -27,6 +30,8 @@ from tablebayes.io.write import write_table
 from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.decide import decision
 from tablebayes.scoring.predict import Predictor
+from tablebayes.scoring.reasons import reason_class
+from tablebayes.scoring.scorecard import Card, Scale
 from tablebayes.scoring.unused import UnusedValues
 
 
@@ -44,9 +49,12 @@ def predict(
         typer.Option(metavar="COLUMNS", help="Columns to copy to the output, such as an id."),
     ] = None,
     discriminant: Annotated[bool, typer.Option("--discriminant", help="Also write G, and ln G.")] = False,
-    reasons: Annotated[
-        int, typer.Option(metavar="N", min=0, max=100, help="Also write the N features that did most for the answer.")
-    ] = 0,
+    score: Annotated[bool, typer.Option("--score", help="Also write the scorecard's score.")] = False,
+    scale: Annotated[
+        str | None, typer.Option(metavar="SCORE,ODDS,PDO", help="The same, on another scale than 600,50,20.")
+    ] = None,
+    reasons: ReasonCount = 0,
+    reasons_for: ReasonsFor = None,
     threshold: Threshold = None,
     cost: Costs = None,
     jobs: Jobs = None,
@@ -58,7 +66,11 @@ def predict(
     source = open_to_score(loaded.state, reading.open(data, expected_to_score(loaded.state), [output]))
     decide = decision(loaded.classes, threshold_in(threshold), costs_in(cost, loaded.classes))
     kept = [source.find(name) for name in column_names(keep, source.names)]
-    predictor = Predictor(Scorer(loaded.state), decide, kept, discriminant, reasons)
+    scorer = Scorer(loaded.state)
+    card = Card(scorer.plan, _scale(scale)) if score or scale is not None else None
+    predictor = Predictor(
+        scorer, decide, kept, discriminant, reasons, reason_class(loaded.state, reasons, reasons_for), card
+    )
     rows, unused = 0, UnusedValues()
 
     def frames() -> Iterator[pl.DataFrame]:
@@ -71,3 +83,11 @@ def predict(
     say_all([*source.notes, *unused.notes])
     if output:
         say(f'Wrote {counted(rows - len(source.bad_rows), "prediction")} to "{output}".')
+
+
+def _scale(text: str | None) -> Scale:
+    if text is not None and text.count(",") != 2:
+        raise TableBayesError(
+            f'the scale is "{text}"; give the score, odds and points to double, as in --scale 600,50,20'
+        )
+    return Scale() if text is None else Scale(*(number(part, "--scale", "600,50,20") for part in text.split(",")))

@@ -28,13 +28,18 @@ class Drift:
 
 def drifts(model: ModelState, features: Sequence[Feature], rows: Sequence[Floats], row_weight: float) -> list[Drift]:
     """`rows` holds each feature's new rows by slot. The largest index comes first."""
-    trained = math.inf if model.class_counts is None else np.sum(model.class_counts / model.row_weights)
+    trained = training_rows(model)
     found = [
         _drift(model, feature, new / row_weight, trained, len(features))
         for feature, new in zip(features, rows, strict=True)
         if new.any()  # new texts may hold none of the terms
     ]
     return sorted(found, key=lambda drift: (not drift.moved, -drift.psi))
+
+
+def training_rows(model: ModelState) -> float:
+    """Return how many observations the model was counted from, or infinity if its tables were typed in."""
+    return math.inf if model.class_counts is None else float(np.sum(model.class_counts / model.row_weights))
 
 
 def _drift(model: ModelState, feature: Feature, new: Floats, trained: float, compared: int) -> Drift:
@@ -59,17 +64,22 @@ def _drift(model: ModelState, feature: Feature, new: Floats, trained: float, com
     if rare:
         shares[:, -1] += shares[:, rare].sum(axis=1)
         shares[:, rare], labels[-1] = 0, RARE_LABEL
+    return stability(feature.name, labels, shares, trained, new.sum(), compared)
+
+
+def stability(name: str, labels: Sequence[str], shares: Floats, trained: float, rows: float, compared: int) -> Drift:
+    """`shares` has each group's share of the `trained` rows, and then of the new `rows`, in one of `compared` tests."""
     present = np.flatnonzero(shares.any(axis=0))
     # An empty group counts as half a row, or the index would be infinite.
-    least = np.array([[0.5 / min(trained, 1e6)], [0.5 / new.sum()]])
+    least = np.array([[0.5 / min(trained, 1e6)], [0.5 / rows]])
     before, now = np.where(shares > 0, shares, np.minimum(least, shares.max(axis=0)))[:, present]
     parts = (now - before) * np.log(now / before)
     freedom = len(present) - 1
     # By chance the index is about a chi-square. Laurent and Massart bound its tail, here over all the features.
     surprise = math.log(30 * compared)
-    by_chance = (freedom + 2 * math.sqrt(freedom * surprise) + 2 * surprise) * (1 / trained + 1 / new.sum())
+    by_chance = (freedom + 2 * math.sqrt(freedom * surprise) + 2 * surprise) * (1 / trained + 1 / rows)
     psi, most = float(parts.sum()), present[parts.argmax()]
-    return Drift(feature.name, psi, bool(psi > max(MOVED, by_chance)), labels[most], *shares[:, most].tolist())
+    return Drift(name, psi, bool(psi > max(MOVED, by_chance)), labels[most], *shares[:, most].tolist())
 
 
 def _counts_by_slot(model: ModelState, feature: Feature) -> Floats:

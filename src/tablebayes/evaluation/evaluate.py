@@ -10,11 +10,13 @@ import numpy as np
 from tablebayes.base.errors import TableBayesError, counted, quoted
 from tablebayes.evaluation.drift import drifts, is_training_rows, overlaps_training
 from tablebayes.evaluation.folds import CrossValidation, Refit
-from tablebayes.evaluation.metrics import Metrics
+from tablebayes.evaluation.parts import Parts, in_order
 from tablebayes.evaluation.result import Basis, EvaluationResult, LatestScores
+from tablebayes.evaluation.score_drift import score_drift, training_spread
 from tablebayes.evaluation.totals import BatchEvaluator, Totals
 from tablebayes.io.labelled import Labelled
 from tablebayes.io.source import Source
+from tablebayes.model.classes import class_name
 from tablebayes.model.feature import inputs_of
 from tablebayes.model.importance import ranked
 from tablebayes.model.inputs import Column
@@ -35,16 +37,17 @@ DESCRIPTIONS: dict[Basis, str] = {
 
 
 def evaluate(
-    model: ModelState, data: Labelled | Source, cv: int | None, decide: Decision, n_jobs: int | None
+    model: ModelState, data: Labelled | Source, cv: int | None, decide: Decision, by: str | None, n_jobs: int | None
 ) -> EvaluationResult:
     """`cv` is a number of folds, 0 for never, or None for whenever the rows are the model's training rows."""
     source, labelling = (data.source, data.labelling) if isinstance(data, Labelled) else (data, None)
     if cv and labelling is None:
         raise TableBayesError("cross-validation needs the true classes; give data with the target column")
-    evaluator = BatchEvaluator(model, labelling, model.classes, decide)
+    parts = None if by is None else Parts.of(by, model, source)
+    evaluator = BatchEvaluator(model, labelling, model.classes, model.positive, decide, parts)
     found = source.total(evaluator, evaluator.columns, n_jobs)
     if found.unlabelled and not found.weight_sums.total:
-        return evaluate(model, source, cv, decide, n_jobs)
+        return evaluate(model, source, cv, decide, by, n_jobs)
     _check(model, found)
     rows = found.weight_sums.total
     counts = [table[:, :-1] for table in found.counts]
@@ -55,28 +58,68 @@ def evaluate(
         basis = "training rows"
     elif overlaps_training(model, evaluator.features, counts):
         basis = "partly training rows"
-    by_slot = [table.sum(axis=1) for table in found.counts]
     is_weighed = bool(labelling and labelling.weight)
     row_weight = max(found.weight_sums.row_weight, model.row_weights.mean() if is_weighed else 0)
-    drift = [] if basis == "training rows" else drifts(model, evaluator.features, by_slot, row_weight)
     notes = [*source.notes, *found.unused.notes, *_notes(found)]
     description = DESCRIPTIONS[basis].format(rows=counted(rows, "row") + " by weight" * is_weighed)
-    result = EvaluationResult(
-        basis, description, rows, None if basis == "unknown rows" else False, drift=drift, notes=notes
-    )
+    result = EvaluationResult(basis, description, rows, None if basis == "unknown rows" else False, notes=notes)
+    result = _with_drift(result, evaluator, found, row_weight)
     if isinstance(data, Labelled) and (cv or (cv is None and basis == "training rows" and model.follows_recipe)):
-        return _cross_validated(result, CrossValidation(model, data, n_jobs), cv, decide)
-    return result.with_scores(model, found.metrics) if found.metrics else result
+        return _cross_validated(
+            result, CrossValidation(model, data, n_jobs, parts.column if parts else None), cv, evaluator
+        )
+    return _with_scores(result, model, found)
+
+
+def _with_drift(
+    whole: EvaluationResult, evaluator: BatchEvaluator, found: Totals, row_weight: float
+) -> EvaluationResult:
+    """Add what needs no true classes, for all the rows and for each part."""
+    model, parts = evaluator.model, {part: own for part, own in found.parts.items() if own.rows}
+    before = training_spread(model, found.scores, row_weight) if found.scores else None
+
+    def described(result: EvaluationResult, own: Totals, compared: int) -> EvaluationResult:
+        if own.scores and model.positive is not None:
+            result = replace(
+                result,
+                positive=class_name(model.classes[model.positive]),
+                mean_probability=own.scores.probability / own.rows,
+                predicted_rate=own.scores.predicted / own.rows,
+            )
+        if own is found and result.basis == "training rows":
+            return result
+        if own.scores and before is not None:
+            result = replace(result, score_drift=score_drift(model, before, own.scores, row_weight, compared))
+        by_slot = [table.sum(axis=1) for table in own.counts]
+        return replace(result, drift=drifts(model, evaluator.features, by_slot, row_weight))
+
+    by = {
+        label: described(
+            EvaluationResult(whole.basis, label, parts[part].rows, whole.held_out), parts[part], len(parts)
+        )
+        for label, part in in_order(parts).items()
+    }
+    return replace(described(whole, found, 1), by=by)
+
+
+def _with_scores(result: EvaluationResult, model: ModelState, found: Totals) -> EvaluationResult:
+    """Add the scores of all the rows, and of each of the parts that has rows with a class."""
+    if not found.metrics or not found.weight_sums.total:
+        return result
+    measured = {label: found.parts[part] for label, part in in_order(found.parts).items()}
+    by = {label: replace(own, basis=result.basis, held_out=result.held_out) for label, own in result.by.items()}
+    by |= {label: _with_scores(by[label], model, own) for label, own in measured.items() if label in by}
+    return replace(result.with_scores(model, found.metrics), by=by)
 
 
 def _cross_validated(
-    result: EvaluationResult, validation: CrossValidation, cv: int | None, decide: Decision
+    result: EvaluationResult, validation: CrossValidation, cv: int | None, evaluator: BatchEvaluator
 ) -> EvaluationResult:
     model, time, unit, folds = validation.model, validation.time, validation.unit, cv or FOLDS
-    metrics = _measured(validation.in_time(time, folds) if time else validation.at_random(folds), validation, decide)
-    if metrics is None:
+    found = _measured(validation.in_time(time, folds) if time else validation.at_random(folds), validation, evaluator)
+    if found is None or found.metrics is None:
         raise TableBayesError("the rows cannot be split, as they all have one time or are one observation; give more")
-    scored = float(metrics.confusion.sum())
+    scored = float(found.metrics.confusion.sum())
     which = (
         counted(scored, "row")
         if round(scored) == round(result.rows)
@@ -93,23 +136,22 @@ def _cross_validated(
     if (
         not time
         and (date := _weighed_date(model))
-        and (late := _measured(validation.forward(date, np.array([1 - LATEST])), validation, decide))
+        and (late := _measured(validation.forward(date, np.array([1 - LATEST])), validation, evaluator))
     ):
-        latest = LatestScores.of(date.name, result.with_scores(model, late))
+        latest = LatestScores.of(date.name, _with_scores(result, model, late))
         sentences.append(latest.sentence)
     result = replace(
         result, basis="cross-validation", description=" ".join(sentences), rows=scored, held_out=True, latest=latest
     )
-    return result.with_scores(model, metrics)
+    return _with_scores(result, model, found)
 
 
-def _measured(refits: Iterable[Refit], validation: CrossValidation, decide: Decision) -> Metrics | None:
-    parts = []
+def _measured(refits: Iterable[Refit], validation: CrossValidation, evaluator: BatchEvaluator) -> Totals | None:
+    folds = []
     for refit, held_out in refits:
-        evaluator = BatchEvaluator(refit, held_out.labelling, validation.model.classes, decide)
-        parts.append(held_out.source.total(evaluator, evaluator.columns, validation.n_jobs).metrics)
-    measured = [part for part in parts if part]
-    return reduce(operator.add, measured) if measured else None
+        own = replace(evaluator, model=refit, labelling=held_out.labelling)
+        folds.append(held_out.source.total(own, own.columns, validation.n_jobs).without_counts())
+    return reduce(operator.add, folds) if folds else None
 
 
 def _weighed_date(model: ModelState) -> Column | None:

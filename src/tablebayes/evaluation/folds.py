@@ -31,7 +31,8 @@ Refit = tuple[ModelState, Labelled]  # a model fitted without some rows, and tho
 class CrossValidation:
     """Fits models as `model` was fitted. A table larger than the sample is represented by it, which bounds the cost."""
 
-    def __init__(self, model: ModelState, data: Labelled, n_jobs: int | None) -> None:
+    def __init__(self, model: ModelState, data: Labelled, n_jobs: int | None, by: str | None = None) -> None:
+        """`by` is one more column that the held-out rows must have."""
         if not model.follows_recipe:
             raise TableBayesError("a model that was typed in or edited cannot be fitted again; evaluate it on new rows")
         self.model, self.data, self.n_jobs, recipe = model, data, n_jobs, model.recipe
@@ -45,7 +46,7 @@ class CrossValidation:
             self.specs.append(InputSpec(Input((self.time,)), is_categorical=False))
         rows = TrainingData(data, count_classes(data, n_jobs), n_jobs)
         entity = None if isinstance(recipe.entity, str) and not data.source.has(recipe.entity) else recipe.entity
-        draw = Draw([*model.columns, *([self.time.name] if self.time else [])], top_up=False)
+        draw = Draw([*model.columns, *([self.time.name] if self.time else []), *([by] if by else [])], top_up=False)
         sample, self.entity = rows.sample_with_entity(draw, entity, model.columns)
         self.unit = find_unit(sample, list(model.columns), self.entity)
         if self.unit and self.unit.columns and not sample.is_whole:

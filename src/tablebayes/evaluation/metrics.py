@@ -14,7 +14,6 @@ from tablebayes.model.classes import class_meant
 from tablebayes.scoring.batch import probabilities
 from tablebayes.scoring.decide import Decision
 
-CALIBRATION_BINS = 10
 LEAST_PROBABILITY = 1e-15  # keeps the log-loss finite
 
 
@@ -22,13 +21,11 @@ LEAST_PROBABILITY = 1e-15  # keeps the log-loss finite
 class Metrics:
     confusion: Floats  # actual × predicted; the last row is for classes that the model does not know
     loss: float
-    calibration: Floats  # rows, stated probability and hits, by bin
-    rankings: list[Ranking]  # by class; of two classes, only the second's
+    rankings: list[Ranking]  # of two classes, the positive one's; of more, each one's and then the likeliest one's
 
     def __add__(self, other: Self) -> Self:
         rankings = [a + b for a, b in zip(self.rankings, other.rankings, strict=True)]
-        confusion, calibration = self.confusion + other.confusion, self.calibration + other.calibration
-        return type(self)(confusion, self.loss + other.loss, calibration, rankings)
+        return type(self)(self.confusion + other.confusion, self.loss + other.loss, rankings)
 
 
 def actual_classes(rows: Rows, classes: Sequence[Value]) -> Codes:
@@ -37,20 +34,17 @@ def actual_classes(rows: Rows, classes: Sequence[Value]) -> Codes:
     return np.array([places.index(class_meant(label, classes)) for label in rows.classes], np.int32)[rows.labels]
 
 
-def measure(scores: Floats, actual: Codes, weights: Floats | None, decide: Decision) -> Metrics:
+def measure(scores: Floats, actual: Codes, weights: Floats | None, decide: Decision, positive: int | None) -> Metrics:
     height, classes = scores.shape
     weights = np.ones(height) if weights is None else weights
     stated = probabilities(scores)
     confusion = np.bincount(actual * classes + decide(scores), weights, (classes + 1) * classes)
     own = np.where(actual < classes, stated[np.arange(height), actual.clip(max=classes - 1)], 0.0)
-    # With two classes the claim that is checked is the second's probability; with more, the likeliest class's.
-    claimed = np.ones(height, np.intp) if classes == 2 else stated.argmax(axis=1)
-    claim = stated[np.arange(height), claimed]
-    bins = (claim * CALIBRATION_BINS).astype(np.intp).clip(max=CALIBRATION_BINS - 1)
-    calibration = [np.bincount(bins, weights * part, CALIBRATION_BINS) for part in (1, claim, actual == claimed)]
+    claims = [(stated[:, c], actual == c) for c in (range(classes) if positive is None else [positive])]
+    if positive is None:
+        claims.append((stated.max(axis=1), actual == stated.argmax(axis=1)))
     return Metrics(
         confusion=confusion.astype(np.float64).reshape(-1, classes),
         loss=-float(np.sum(weights * np.log(own.clip(LEAST_PROBABILITY)))),
-        calibration=np.array(calibration, np.float64),
-        rankings=[Ranking.of(stated[:, c], actual == c, weights) for c in range(classes == 2, classes)],
+        rankings=[Ranking.of(claim, is_true, weights) for claim, is_true in claims],
     )

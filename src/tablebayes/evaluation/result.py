@@ -8,7 +8,8 @@ import numpy as np
 from tablebayes.base.errors import counted
 from tablebayes.base.formatting import percent
 from tablebayes.evaluation.drift import Drift
-from tablebayes.evaluation.metrics import CALIBRATION_BINS, LEAST_PROBABILITY, Metrics
+from tablebayes.evaluation.metrics import LEAST_PROBABILITY, Metrics
+from tablebayes.evaluation.ranking import CalibrationBin, Gain
 from tablebayes.model.classes import class_name
 from tablebayes.model.state import ModelState
 
@@ -23,15 +24,6 @@ class ClassScores:
     recall: float | None
     auc: float | None  # against all the other classes
     roc: list[list[float]]  # [false positive rate, true positive rate]
-
-
-@dataclass(frozen=True)
-class CalibrationBin:
-    low: float
-    high: float
-    rows: float
-    stated: float  # the mean probability that the model gave
-    observed: float  # how often that came true
 
 
 @dataclass(frozen=True)
@@ -71,6 +63,13 @@ class EvaluationResult:
     log_loss: float | None = None
     baseline_log_loss: float | None = None  # of always giving the class table's probabilities
     auc: float | None = None  # with more than two classes, the mean of each against the rest
+    positive: str | None = None  # of two classes, the one that the next six fields are about
+    gini: float | None = None  # 2 × AUC - 1
+    ks: float | None = None
+    gains: list[Gain] = field(default_factory=list)
+    positive_rate: float | None = None  # its share of the rows that have a class
+    mean_probability: float | None = None
+    predicted_rate: float | None = None  # the share of the rows that are predicted to be of it
     classes: list[ClassScores] = field(default_factory=list)
     confusion: list[list[float]] = field(default_factory=list)  # actual × predicted, in the order of `classes`
     calibrated_class: str | None = None  # None where it is each row's likeliest class
@@ -78,6 +77,8 @@ class EvaluationResult:
     calibration_error: float | None = None  # the mean gap between stated and observed
     latest: LatestScores | None = None
     drift: list[Drift] = field(default_factory=list)
+    score_drift: Drift | None = None
+    by: dict[str, "EvaluationResult"] = field(default_factory=dict)  # the same for each part of the rows
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -89,14 +90,18 @@ class EvaluationResult:
         names = [class_name(label) for label in model.classes]
         confusion, total = metrics.confusion[:-1], float(metrics.confusion.sum())
         actual, predicted, right = confusion.sum(axis=1), metrics.confusion.sum(axis=0), np.diag(confusion)
-        curves = [(ranking.auc, ranking.roc) for ranking in metrics.rankings]
-        if len(names) == 2:  # the first class's curve is the second's, turned over
-            curves.insert(0, (curves[0][0], [[round(1 - y, 4), round(1 - x, 4)] for x, y in curves[0][1][::-1]]))
+        curves = [(ranking.auc, ranking.roc) for ranking in metrics.rankings[: len(names)]]
+        result, positive, claims = self, model.positive, metrics.rankings[-1]
+        if positive is not None:
+            ((auc, roc),) = curves  # the other class's curve is the same, turned over
+            curves.insert(1 - positive, (auc, [[round(1 - y, 4), round(1 - x, 4)] for x, y in roc[::-1]]))
+            gini, rate = None if auc is None else 2 * auc - 1, float(actual[positive]) / total
+            result = replace(self, gini=gini, ks=claims.ks, gains=claims.gains, positive_rate=rate)
         aucs = [auc for auc, _ in curves if auc is not None]
         guess = np.append(model.class_probability, 0).clip(LEAST_PROBABILITY)
-        rows, stated, hits = metrics.calibration
+        bands = claims.calibration
         return replace(
-            self,
+            result,
             accuracy=float(right.sum()) / total,
             baseline_accuracy=float(actual.max()) / total,
             majority_class=names[actual.argmax()],
@@ -110,13 +115,9 @@ class EvaluationResult:
                 for c, name in enumerate(names)
             ],
             confusion=confusion.tolist(),
-            calibrated_class=names[1] if len(names) == 2 else None,
-            calibration=[
-                CalibrationBin(at / CALIBRATION_BINS, (at + 1) / CALIBRATION_BINS, n, p / n, hit / n)
-                for at, (n, p, hit) in enumerate(metrics.calibration.T.tolist())
-                if n
-            ],
-            calibration_error=float(np.abs(stated - hits).sum() / rows.sum()),
+            calibrated_class=None if positive is None else names[positive],
+            calibration=bands,
+            calibration_error=sum(band.rows * abs(band.stated - band.observed) for band in bands) / total,
         )
 
 

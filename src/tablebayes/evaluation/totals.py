@@ -1,8 +1,8 @@
 """One pass over data, which gathers all that an evaluation needs."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +11,8 @@ import numpy as np
 from tablebayes.base.arrays import Codes, Floats
 from tablebayes.base.kinds import Value
 from tablebayes.evaluation.metrics import Metrics, actual_classes, measure
+from tablebayes.evaluation.parts import Part, Parts, check_parts
+from tablebayes.evaluation.score_drift import ScoreCounts
 from tablebayes.io.batch import Batch
 from tablebayes.io.labelled import Labelling
 from tablebayes.model.conventions import FLOOR
@@ -31,19 +33,32 @@ class Totals:
     counts: list[Floats]  # per column: slots × classes, and a last class for rows of no known class
     weight_sums: WeightSums
     metrics: Metrics | None
+    rows: float  # with a class or without, by weight
+    scores: ScoreCounts | None  # of two classes
     unused: UnusedValues = field(default_factory=UnusedValues)
     unknown: frozenset[Value] = frozenset()  # some of the classes that the model does not know
     unlabelled: int = 0
+    parts: Mapping[Part, "Totals"] = field(default_factory=dict)
 
     def __add__(self, other: Self) -> Self:
+        parts = dict(self.parts)
+        parts |= {part: parts[part] + own if part in parts else own for part, own in other.parts.items()}
+        check_parts(len(parts))
         return type(self)(
             [a + b for a, b in zip(self.counts, other.counts, strict=True)],
             self.weight_sums + other.weight_sums,
             self.metrics + other.metrics if self.metrics and other.metrics else None,
+            self.rows + other.rows,
+            self.scores + other.scores if self.scores and other.scores else None,
             self.unused + other.unused,
             frozenset(sorted(self.unknown | other.unknown)[:SOME]),
             self.unlabelled + other.unlabelled,
+            parts,
         )
+
+    def without_counts(self) -> "Totals":
+        """Leave out what is in one model's groups, so that the totals of different models can be added."""
+        return replace(self, counts=[], parts={part: own.without_counts() for part, own in self.parts.items()})
 
 
 @dataclass(frozen=True)
@@ -51,7 +66,9 @@ class BatchEvaluator:
     model: ModelState
     labelling: Labelling | None
     classes: Sequence[Value]  # a fold's model may know only some of them
+    positive: int | None  # among `classes`
     decide: Decision
+    parts: Parts | None
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -72,30 +89,37 @@ class BatchEvaluator:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.model.columns, *(self.labelling.columns if self.labelling else ())]
+        by = [self.parts.column] if self.parts else []
+        return [*self.model.columns, *by, *(self.labelling.columns if self.labelling else ())]
 
     def __call__(self, batch: Batch) -> Totals:
+        whole, parts = self._totals(batch), self.parts.rows(batch) if self.parts else ()
+        return replace(whole, parts={part: self._totals(batch.take(rows)) for part, rows in parts})
+
+    def _totals(self, batch: Batch) -> Totals:
+        """Rows without a class are not measured, but still show drift."""
         known = len(self.classes)
-        if self.labelling is None:
-            counts = self._counts(batch, np.full(batch.height, known, np.int32), None)
-            return Totals(
-                counts, WeightSums.of(None, batch.height), None, UnusedValues(unreadable=+Counter(batch.unreadable))
-            )
-        rows = self.labelling.rows(batch)
-        actual = actual_classes(rows, self.classes)
-        slots, unused = self._scorer.bin(rows.batch)
+        weights = self.labelling.weights(batch) if self.labelling else None
+        labels = np.full(batch.height, known, np.int32)
+        slots, unused = self._scorer.bin(batch)
         scores = self._scorer.scores(slots)
         if len(self.model.classes) < known:
             scores, own = np.full((len(scores), known), scores.min(initial=0) + FLOOR), scores
             scores[:, [self.classes.index(label) for label in self.model.classes]] = own
-        labels, weights = actual, rows.weights
-        if rows.kept is not None:  # rows without a class still show drift
-            labels, weights = np.full(batch.height, known, np.int32), self.labelling.weights(batch)
-            labels[rows.kept] = actual
+        spread = None if self.positive is None else ScoreCounts.of(scores, self.positive, weights, self.decide)
+        sums = WeightSums.of(weights, batch.height)
+        if self.labelling is None:
+            counts = self._counts(batch, labels, None)
+            return Totals(counts, sums, None, sums.total, spread, UnusedValues(unreadable=+Counter(batch.unreadable)))
+        rows = self.labelling.rows(batch)
+        kept = slice(None) if rows.kept is None else rows.kept
+        labels[kept] = actual = actual_classes(rows, self.classes)
         return Totals(
             self._counts(batch, labels, weights),
             WeightSums.of(rows.weights, rows.batch.height),
-            measure(scores, actual, rows.weights, self.decide),
+            measure(scores[kept], actual, rows.weights, self.decide, self.positive),
+            sums.total,
+            spread,
             unused,
             frozenset(rows.classes[at] for at in np.unique(rows.labels[actual == known])[:SOME]),
             rows.unlabelled,

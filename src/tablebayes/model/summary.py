@@ -82,6 +82,7 @@ class Summary:
     features: list[FeatureSummary]  # most important first
     left_out: dict[str, str]
     likely_leaks: list[str]
+    positive: int | None  # of two classes, the position of the one that is reported on
 
 
 def summarise(model: ModelState) -> Summary:
@@ -96,6 +97,7 @@ def summarise(model: ModelState) -> Summary:
         features=[_feature(feature, importance) for feature, importance in ranked(model)],
         left_out=model.unused,
         likely_leaks=likely_leaks(model),
+        positive=model.positive,
     )
 
 

@@ -15,7 +15,7 @@ from rich.cells import cell_len
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.formatting import count_text, escaped, percent
-from tablebayes.evaluation.result import CalibrationBin
+from tablebayes.evaluation.ranking import CalibrationBin
 from tablebayes.report.formatting import PALETTE, colour, shortened
 
 # Importing Pygal leaves a finder for its maps, of a kind so old that it breaks other programs' imports.

@@ -60,7 +60,7 @@ def feature_cards(summary: Summary, used: Sequence[FeatureSummary]) -> list[Card
     classes = largest(priors, MOST_CLASSES)
     most_rows = int(np.clip(MOST_CELLS / (len(classes) * len(features) or 1), LEAST_ROWS, MOST_ROWS))
     names = [each.name for each in summary.classes]
-    focus = int(priors[1] <= priors[0]) if len(names) == 2 else None
+    focus = summary.positive
     cards = []
     for feature in features:
         if feature.telling_terms:

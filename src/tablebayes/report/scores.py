@@ -23,6 +23,7 @@ class ScoresView:
 def scores_view(evaluation: EvaluationResult) -> ScoresView:
     classes = largest(np.array([each.rows for each in evaluation.classes]), MOST_CLASSES)
     # Of two classes, one's curve is the other's turned over.
-    curves = [at for at in ([1] if len(classes) == 2 else classes) if evaluation.classes[at].roc]
+    drawn = [at for at in classes if evaluation.positive in (None, evaluation.classes[at].name)]
+    curves = [at for at in drawn if evaluation.classes[at].roc]
     roc = charts.roc({at: evaluation.classes[at].roc for at in curves})
     return ScoresView(classes, curves, roc, charts.calibration(evaluation.calibration))

@@ -1,7 +1,7 @@
 """From scores to a predicted class: the most probable one, or by a threshold or a cost matrix."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -19,23 +19,39 @@ Costs = Mapping[Any, Any] | Sequence[Sequence[float]] | Floats
 Decision = Callable[[Floats], Positions]
 
 
+@dataclass(frozen=True)
+class ByThreshold:
+    """The class at this position from this probability up, and otherwise the best of the rest."""
+
+    position: int
+    least: float
+
+    def __call__(self, scores: Floats) -> Positions:
+        others = scores.copy()
+        others[:, self.position] = -np.inf
+        return np.where(probabilities(scores)[:, self.position] >= self.least, self.position, winners(others))
+
+
+@dataclass(frozen=True)
+class ByCost:
+    """The class of least expected cost."""
+
+    costs: Floats  # actual × predicted, scaled so that the largest is 1
+
+    def __call__(self, scores: Floats) -> Positions:
+        return winners(-probabilities(scores) @ self.costs)
+
+
 def decision(classes: Sequence[Value], threshold: Threshold | None = None, costs: Costs | None = None) -> Decision:
     """A rule that takes ln G as rows × classes, and gives the position of each row's class."""
     if threshold is not None and costs is not None:
         raise TableBayesError("both a threshold and costs were given; give one of them")
     if threshold is not None:
-        return partial(_by_threshold, *_threshold(classes, threshold))
-    return winners if costs is None else partial(_by_cost, _cost_matrix(classes, costs))
-
-
-def _by_threshold(position: int, least: float, scores: Floats) -> Positions:
-    others = scores.copy()
-    others[:, position] = -np.inf
-    return np.where(probabilities(scores)[:, position] >= least, position, winners(others))
-
-
-def _by_cost(costs: Floats, scores: Floats) -> Positions:
-    return winners(-probabilities(scores) @ (costs / (np.abs(costs).max() or 1.0)))
+        return ByThreshold(*_threshold(classes, threshold))
+    if costs is None:
+        return winners
+    matrix = _cost_matrix(classes, costs)
+    return ByCost(matrix / (np.abs(matrix).max() or 1.0))
 
 
 def _threshold(classes: Sequence[Value], threshold: Threshold) -> tuple[int, float]:

@@ -16,6 +16,7 @@ from tablebayes.model.feature import Feature
 from tablebayes.model.importance import effects
 from tablebayes.model.inputs import Input
 from tablebayes.scoring.batch import Scorer, Slots
+from tablebayes.scoring.decide import Decision
 from tablebayes.scoring.values import InputValues
 
 
@@ -30,12 +31,13 @@ class Lines(NamedTuple):
 @dataclass(frozen=True)
 class Explainer:
     scorer: Scorer
+    decide: Decision = winners
 
     def __call__(self, batch: Batch) -> pl.DataFrame:
         """For each row: the class's own points, then the row's groups by their effect on the predicted class."""
         model, plan, height = self.scorer.model, self.scorer.plan, batch.height
         slots, _ = self.scorer.bin(batch)
-        predicted = winners(self.scorer.scores(slots))
+        predicted = self.decide(self.scorer.scores(slots))
         # The class's own points stand as one more feature, after the last, with one slot.
         points = np.vstack([self.scorer.points, model.class_points])
         singles = np.vstack([np.full(height, len(points) - 1), self._cells(slots)])
@@ -74,26 +76,6 @@ class Explainer:
             }
         )
 
-    def reasons(self, slots: Slots, predicted: Positions, most: int) -> list[pl.Series]:
-        """For each row, the groups that did most for its predicted class: a text and an effect for each."""
-        cells = self._cells(slots)
-        effect = self._effects.take(cells * self._effects.shape[1] + predicted)
-        for lines in self._term_lines(slots):
-            own_cells, own_effect = self._best_terms(lines, predicted, most)
-            cells, effect = np.vstack([cells, own_cells]), np.vstack([effect, own_effect])
-        effect, rows = np.ascontiguousarray(effect.T), np.arange(len(predicted))
-        columns = []
-        for _ in range(most):
-            cell, amount = np.zeros(len(rows), np.uint32), np.zeros(len(rows))
-            if len(cells):
-                best = effect.argmax(axis=1)
-                cell, amount = cells[best, rows].astype(np.uint32), effect[rows, best]
-                effect[rows, best] = 0
-            is_reason = amount > 0
-            columns.append(self._reasons.gather(np.where(is_reason, cell, len(self._reasons) - 1).astype(np.uint32)))
-            columns.append(pl.Series(np.where(is_reason, amount.round(4), np.nan), nan_to_null=True))
-        return columns
-
     def _cells(self, slots: Slots) -> Positions:
         """As summands × rows: where each row's group is in the points."""
         return np.asarray(slots.single + self.scorer.starts[: len(slots.single), None])
@@ -101,16 +83,6 @@ class Explainer:
     def _term_lines(self, slots: Slots) -> list[Lines]:
         merged = zip((held.merged() for held in slots.terms), self.scorer.text_starts, strict=True)
         return [Lines(held.rows, held.slots.astype(np.intp) + start, held.amounts) for held, start in merged]
-
-    def _best_terms(self, lines: Lines, predicted: Positions, most: int) -> tuple[Positions, Floats]:
-        """As `most` × rows: the cells and effects of the terms that do most for each row's predicted class."""
-        effect = self._effects[lines.cells, predicted[lines.rows]] * lines.amounts
-        order = np.lexsort((-effect, lines.rows))
-        ranks = np.arange(len(order)) - lines.rows.searchsorted(lines.rows)
-        best, places = order[ranks < most], (ranks[ranks < most], lines.rows[ranks < most])
-        cells, best_effects = np.zeros((most, len(predicted)), np.intp), np.zeros((most, len(predicted)))
-        cells[places], best_effects[places] = lines.cells[best], effect[best]
-        return cells, best_effects
 
     @property
     def _text_ends(self) -> list[int]:
@@ -124,20 +96,11 @@ class Explainer:
         return pl.Series(texts, dtype=pl.String).gather(which.astype(np.uint32))
 
     @cached_property
-    def _effects(self) -> Floats:
-        return effects(self.scorer.points)
-
-    @cached_property
     def _labels(self) -> list[str]:
-        return [label for feature in self.scorer.plan.features for label in _slot_labels(feature)]
-
-    @cached_property
-    def _reasons(self) -> pl.Series:
-        names = np.repeat(np.array([f.name for f in self.scorer.plan.features], object), np.diff(self.scorer.starts))
-        return pl.Series([*map("{}: {}".format, names, self._labels), None], dtype=pl.String)
+        return [label for feature in self.scorer.plan.features for label in slot_labels(feature)]
 
 
-def _slot_labels(feature: Feature) -> list[str]:
+def slot_labels(feature: Feature) -> list[str]:
     """The feature table's label for each slot that is a group. The others name their line, or say why they are none."""
     sides = [side.slot_labels for side in feature.groups]
     labels = np.array(list(map(" & ".join, product(*sides))), object).reshape([len(side) for side in sides])

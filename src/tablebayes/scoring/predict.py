@@ -12,7 +12,8 @@ from tablebayes.io.batch import Batch
 from tablebayes.model.classes import class_name
 from tablebayes.scoring.batch import Scorer, probabilities
 from tablebayes.scoring.decide import Decision
-from tablebayes.scoring.explain import Explainer
+from tablebayes.scoring.reasons import Reasons, reason_names
+from tablebayes.scoring.scorecard import SCORE, Card
 from tablebayes.scoring.unused import UnusedValues
 
 
@@ -23,6 +24,8 @@ class Predictor:
     keep: Sequence[str] = ()  # columns of the input to copy, as they came
     discriminant: bool = False
     reasons: int = 0
+    reasons_for: int | None = None  # the position of a class, in place of the predicted one
+    card: Card | None = None
 
     def __post_init__(self) -> None:
         self.refuse_clashes(self.keep)
@@ -42,12 +45,11 @@ class Predictor:
     def added(self) -> list[str]:
         prefixes = ["p_", "g_", "ln_g_"] if self.discriminant else ["p_"]
         by_class = [prefix + class_name(label) for prefix in prefixes for label in self.scorer.model.classes]
-        reasons = [f"{part}_{rank + 1}" for rank in range(self.reasons) for part in ("reason", "effect")]
-        return ["prediction", *by_class, *reasons]
+        return ["prediction", *by_class, *[SCORE] * bool(self.card), *reason_names(self.reasons)]
 
     @cached_property
-    def _explainer(self) -> Explainer:
-        return Explainer(self.scorer)
+    def _reasons(self) -> Reasons:
+        return Reasons(self.scorer)
 
     def __call__(self, batch: Batch) -> tuple[pl.DataFrame, UnusedValues]:
         slots, unused = self.scorer.bin(batch)
@@ -57,7 +59,10 @@ class Predictor:
         predicted = self.decide(scores)
         prediction = pl.Series(self.scorer.model.classes).gather(predicted.astype(np.uint32))
         added = [prediction, *(np.ascontiguousarray(column) for array in numbers for column in array.T)]
+        if self.card:
+            added.append(self.card.scores(slots))
         if self.reasons:
-            added += self._explainer.reasons(slots, predicted, self.reasons)
+            classes = predicted if self.reasons_for is None else np.full(batch.height, self.reasons_for)
+            added += self._reasons(slots, classes, self.reasons)
         kept = {name: batch.raw(name) for name in self.keep}
         return pl.DataFrame(kept | dict(zip(self.added, added, strict=True))), unused

@@ -9,6 +9,7 @@ from rich.console import Group
 
 from tablebayes.base.arrays import Floats
 from tablebayes.model.conventions import winners
+from tablebayes.scoring.decide import Decision
 from tablebayes.terminal.style import plain, probability_text, table
 
 MOST_CLASSES = 3  # side by side
@@ -17,12 +18,12 @@ MOST_TERMS = 15  # of one text; the rest are summed in one line
 Described = list[tuple[str | None, ...]]  # feature, value and group
 
 
-def explanation_view(explained: pl.DataFrame, classes: Sequence[str]) -> Group:
+def explanation_view(explained: pl.DataFrame, classes: Sequence[str], decide: Decision = winners) -> Group:
     """`explained` is one row's part of the table that `explain` gives."""
     points, effects = (explained[name].to_numpy().reshape(-1, len(classes)) for name in ("points", "effect"))
     scores = points.sum(axis=0)
     chances = np.exp(scores - np.logaddexp.reduce(scores))
-    best = int(winners(scores[None])[0])
+    best = int(decide(scores[None])[0])
     shown = [best, *(at for at in np.argsort(-scores, kind="stable").tolist() if at != best)][:MOST_CLASSES]
     described = explained.gather_every(len(classes)).select("feature", "value", "group").rows()
     described, points, effects = _with_terms_folded(described, points, effects)

@@ -20,13 +20,15 @@ from tablebayes.training.classic import classic_groups
 from tablebayes.training.cuts import nearest_gaps
 from tablebayes.training.prebinning import Prebins, placed_in
 from tablebayes.training.sample import Sample
-from tablebayes.training.splits import log_likelihood
+from tablebayes.training.splits import best_splits, log_likelihood
 from tablebayes.training.tables import Table
 from tablebayes.training.weighted.grouping import summed
 from tablebayes.training.weighted.intervals import even_intervals, interval_choices
 
 MOST_GROUPS = 10  # in a trend, which a committee must be able to read
-LEAST_SHARE, LEAST_ROWS = 0.05, 10  # in each group of a trend: the share is the custom in credit scoring
+LEAST_SHARE, LEAST_ROWS = 0.02, 10  # in each group of a trend
+STRICTNESS = 1.5  # less than for free cuts, since the trend already rules out most of those that chance suggests
+DIRECTION_GROUPS = 20  # on which the two directions are compared, so that a few rows at one end cannot decide
 
 
 def constrained(
@@ -94,7 +96,7 @@ def _usual_cuts(prebins: Prebins, is_weighted: bool) -> tuple[float, ...]:
 
 def _likelier_direction(counts: Floats) -> int:
     """Return 1 if a rising share of the second class fits the rows better than a falling one, and otherwise -1."""
-    counts = _between(counts, nearest_gaps(counts.sum(axis=1), round(1 / LEAST_SHARE)))
+    counts = _between(counts, nearest_gaps(counts.sum(axis=1), DIRECTION_GROUPS))
     return max((1, -1), key=lambda sign: log_likelihood(np.add.reduceat(counts, monotone_blocks(counts, sign))).sum())
 
 
@@ -102,7 +104,10 @@ def _monotone_gaps(prebins: Prebins, direction: int) -> Positions:
     """Cut into a few large groups, and join the neighbours whose rates go against the direction."""
     counts = prebins.counts[: prebins.groups.missing_slot]
     rows = counts.sum(axis=1)
-    wide = even_intervals(prebins._replace(least_rows=max(LEAST_ROWS, LEAST_SHARE * rows.sum())), MOST_GROUPS)
+    # A clear step is sought only where a monotone fit has one.
+    steps = monotone_blocks(counts, direction)[1:] - 1
+    clear = steps[best_splits(_between(counts, steps), MOST_GROUPS - 1).worthwhile(STRICTNESS)]
+    wide = even_intervals(prebins._replace(least_rows=max(LEAST_ROWS, LEAST_SHARE * rows.sum())), MOST_GROUPS, clear)
     gaps = np.flatnonzero(np.diff(wide.slots[: len(rows)]))
     gaps = gaps[monotone_blocks(_between(counts, gaps), direction)[1:] - 1]
     # Without a cut the column would pass for a constant, and later rows would have nothing to count into.

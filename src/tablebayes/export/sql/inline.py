@@ -22,27 +22,37 @@ LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
 def steps_of(model: ModelState, dialect: Dialect, outputs: Sequence[str]) -> list[Step]:
     """Return the query's steps. The last has the `outputs`: the winner's number from 1, then each probability."""
     refuse_texts(model, f"a single query for {dialect.title}")
-    size = sum(feature.points.size for feature in model.scored)
+    names = [_working_name("s", number, class_name(label)) for number, label in enumerate(model.classes, 1)]
+    starts = dict(zip(names, model.class_points.tolist(), strict=True))
+    comment = "ln G of each class: its points, plus those of the groups"
+    steps, scores = summing_steps(ScoringPlan(model).summands, starts, comment, dialect)
+    return [*steps, *_normalising(scores, dialect, outputs)]
+
+
+def summing_steps(
+    summands: Sequence[Summand], starts: Mapping[str, float], comment: str, dialect: Dialect
+) -> tuple[list[Step], list[str]]:
+    """Return steps that add a column of the summands' points to each named start, and how to refer to each sum."""
+    size = sum(summand.feature.points.size for summand in summands)
     if size > MOST_POINTS:
         raise TableBayesError(
             f"the model has {size:,} points, and one query can hold {MOST_POINTS:,}; export it as lookup tables"
         )
-    if len(model.scored) > dialect.most_features:
+    if len(summands) > dialect.most_features:
         raise TableBayesError(
             f"a query for {dialect.title} can hold {dialect.most_features:,} features, and the model has "
-            f"{len(model.scored):,}; fit with fewer columns"
+            f"{len(summands):,}; fit with fewer columns"
         )
-    names = [_working_name("s", number, class_name(label)) for number, label in enumerate(model.classes, 1)]
-    scores = [dialect.double(points) for points in model.class_points.tolist()]
+    names, scores = list(starts), [dialect.double(points) for points in starts.values()]
     steps: list[Step] = []
     # Each run of features carries on from the sums before it, so points are added in the library's order.
-    for number, summands in enumerate(runs(ScoringPlan(model).summands) or [()], 1):
+    for number, run in enumerate(runs(summands) or [()], 1):
         suffix, passes = (f"_{number}", names) if steps else ("", [])
-        found, groups = _finding_groups((m for summand in summands for m in summand.matchers), dialect, suffix, passes)
-        sums = {name: _sum(scores[at], summands, at, groups, dialect) for at, name in enumerate(names)}
-        steps += [*found, Step(f"scores{suffix}", "ln G of each class: its points, plus those of the groups", sums)]
+        found, groups = finding_groups((m for summand in run for m in summand.matchers), dialect, suffix, passes)
+        sums = {name: sum_of_points(scores[at], run, at, groups, dialect) for at, name in enumerate(names)}
+        steps += [*found, Step(f"scores{suffix}", comment, sums)]
         scores = [dialect.reference(steps[-1].name, name) for name in names]
-    return [*steps, *_normalising(scores, dialect, outputs)]
+    return steps, scores
 
 
 def relative_odds(score: str, best: str) -> str:
@@ -54,7 +64,7 @@ def is_winner(score: str, best: str) -> str:
     return f"{score} >= {best} - {TIE}"
 
 
-def _finding_groups(
+def finding_groups(
     matchers: Iterable[Matcher], dialect: Dialect, suffix: str, passes: Sequence[str]
 ) -> tuple[list[Step], dict[Matcher, str]]:
     """Return the steps that find the groups, and the name of each matcher's group number."""
@@ -127,7 +137,7 @@ def _number(number: float, meaning: Value, dialect: Dialect) -> str:
     return dialect.bound(number) + ("" if type(meaning) in (int, float) else f" /* {text_of(meaning)} */")
 
 
-def _sum(
+def sum_of_points(
     start: str, summands: Sequence[Summand], class_: int, groups: Mapping[Matcher, str], dialect: Dialect
 ) -> Lines:
     lines = [f"CAST({start} AS {dialect.type('DOUBLE')})"]

@@ -24,6 +24,7 @@ LEEWAY = 0.15  # of a group's rows: how far an even cut may move to land on a ro
 # A special value has so many rows, is compared with at least so many on each side, and differs from them by so much
 # log-likelihood for each of its rows.
 SPECIAL_ROWS, NEIGHBOURING_ROWS, SPECIAL_DIFFERENCE = 20, 60, 0.02
+NO_GAPS = np.empty(0, np.intp)
 SPECIAL_MARGIN = 3.0  # log-likelihood, beyond what the luckiest of the common values would gain
 
 
@@ -68,8 +69,9 @@ def _differ(own: Floats, around: Floats, candidates: int) -> bool:
     return bool(gain > max(by_chance, SPECIAL_DIFFERENCE * min(own.sum(), around.sum())))
 
 
-def even_intervals(prebins: Prebins, groups: int) -> Grouping:
-    return Grouping.cut_after(prebins, _wide_enough(prebins, _filled(prebins, np.empty(0, np.intp), groups)))
+def even_intervals(prebins: Prebins, groups: int, gaps: Positions = NO_GAPS) -> Grouping:
+    """Cut into so many groups, evenly between any given gaps."""
+    return Grouping.cut_after(prebins, _wide_enough(prebins, _filled(prebins, _wide_enough(prebins, gaps), groups)))
 
 
 def clear_intervals(prebins: Prebins, most: int) -> Grouping:

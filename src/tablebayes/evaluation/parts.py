@@ -1,0 +1,88 @@
+"""Dividing rows into parts that are evaluated apart: by a column's value, or by the period that a date is in."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Self
+
+import numpy as np
+
+from tablebayes.base.arrays import Positions
+from tablebayes.base.errors import TableBayesError
+from tablebayes.base.folding import fold
+from tablebayes.base.kinds import Kind, Value, text_of
+from tablebayes.io.batch import Batch
+from tablebayes.io.source import Source
+from tablebayes.model.groups import MISSING_LABEL, without_collisions
+from tablebayes.model.state import ModelState
+from tablebayes.model.transforms import DATES
+
+MOST_PARTS = 400  # a year of days; each part is a whole evaluation
+PERIODS: dict[str, Callable[[date], str]] = {
+    "day": lambda day: f"{day.year:04}-{day.month:02}-{day.day:02}",
+    "week": lambda day: "{:04}-W{:02}".format(*day.isocalendar()),
+    "month": lambda day: f"{day.year:04}-{day.month:02}",
+    "quarter": lambda day: f"{day.year:04}-Q{(day.month + 2) // 3}",
+    "year": lambda day: f"{day.year:04}",
+}
+
+Part = Value | None
+
+
+@dataclass(frozen=True)
+class Parts:
+    column: str
+    kind: Kind
+    period: str | None
+
+    @classmethod
+    def of(cls, by: str, model: ModelState, source: Source) -> Self:
+        """`source` must know the type of the column that `column_and_period` names."""
+        column, period = column_and_period(by, model, source)
+        kind = source.kinds([column])[column]
+        if kind is None or (period and kind not in DATES):
+            raise TableBayesError(f'"{column}" holds no {"dates" if period else "plain values"}; name another in by')
+        return cls(column, kind, period)
+
+    def rows(self, batch: Batch) -> Iterator[tuple[Part, Positions]]:
+        """Yield each part that the batch has rows of, with their positions."""
+        codes, values = batch.coded(self.column, self.kind)
+        numbers: dict[Part, int] = {}
+        of_row = np.array([numbers.setdefault(self._part(value), len(numbers)) for value in values], np.intp)[codes]
+        check_parts(len(numbers))
+        for part, number in numbers.items():
+            if len(rows := np.flatnonzero(of_row == number)):
+                yield part, rows
+
+    def _part(self, value: Any) -> Part:
+        return PERIODS[self.period](value) if self.period and value is not None else value
+
+
+def column_and_period(by: str, model: ModelState, source: Source) -> tuple[str, str | None]:
+    """Read `by`: a column; a period of the model's time, or of its only date; or both, as in "applied_on: month"."""
+    column, _, period = by.rpartition(":")
+    if source.has(by) or fold(period) not in PERIODS:
+        return source.find(by), None
+    if not column:
+        dates = [model.recipe.time.name] if model.recipe.time else [c for c, k in model.columns.items() if k in DATES]
+        if len(dates) != 1:
+            raise TableBayesError(
+                f'no column "{by}", and the model has no time to take it from; name a date, as in "applied_on:{by}"'
+            )
+        (column,) = dates
+    return source.find(column), fold(period)
+
+
+def check_parts(parts: int) -> None:
+    if parts > MOST_PARTS:
+        raise TableBayesError(
+            f"by gives more than {MOST_PARTS} parts; name a column of fewer values, or a period of a date, "
+            'as in "applied_on:month"'
+        )
+
+
+def in_order(parts: Iterable[Part]) -> dict[str, Part]:
+    """Label the parts, and sort them with missing last."""
+    ordered = sorted(parts, key=lambda part: (part is None, part))
+    labels = without_collisions(MISSING_LABEL if part is None else text_of(part) for part in ordered)
+    return dict(zip(labels, ordered, strict=True))
