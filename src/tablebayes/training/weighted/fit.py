@@ -37,7 +37,7 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
         columns = [replace(column, smoothing=Smoothing(recipe.smoothing)) for column in columns]
     columns = smoothed_with_peers(columns)
     lasting = [column for column in columns if column.input not in passing and _earns_its_place(column)]
-    fit, strong, weak, belief = screen(lasting, rows, data.n_jobs)
+    fit, strong, weak, belief = screen(lasting, rows, data.n_jobs, is_gentle=recipe.monotone == "auto")
     texts = learn_texts(data, sample, rows, prepared.texts, recipe.smoothing)
     if (with_texts := with_telling_texts(fit, texts, rows)) is not fit:
         fit, belief = with_texts, 1.0

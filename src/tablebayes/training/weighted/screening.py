@@ -22,6 +22,7 @@ FEW_WEAK = 3  # so few columns are not judged together
 # These are in held-out log-likelihood.
 LEAST_GAIN, LEAST_GAIN_A_ROW = 2.0, 0.0005  # the lesser of these
 MANY_VALUES_GAIN = 2.5  # a column must not get its values stored by luck
+HARM = -2.0
 LEEWAY = 0.25  # below its bar, for a column in a table that is known to hold some signal
 CLEAR_MARGIN = 1.0  # above what the luckiest of all the columns would gain
 WEAK_MARGIN = 3.0  # that the weak columns must gain together, beyond the doubt that any column faces
@@ -36,10 +37,16 @@ class Screened(NamedTuple):
     belief: float  # that the table holds any signal at all
 
 
-def screen(columns: Sequence[GroupedColumn], rows: Rows, n_jobs: int | None) -> Screened:
-    """Choose the columns to weigh, and fit their weights."""
+def screen(columns: Sequence[GroupedColumn], rows: Rows, n_jobs: int | None, is_gentle: bool = False) -> Screened:
+    """Choose the columns to weigh, and fit their weights.
+
+    `is_gentle` is for monotone columns, which chance cannot bend far. In a narrow table that holds any signal, each
+    then gets a weight of its own unless it clearly does harm.
+    """
     ranked = sorted((column for column in columns if column.gains), key=lambda column: -column.gain)
     strong = _beyond_chance(ranked, rows)
+    if is_gentle := is_gentle and bool(strong) and len(ranked) <= WEIGHED[0]:
+        strong = [column for column in ranked if column.gain > (MANY_VALUES_GAIN if column.has_many_values else HARM)]
     best = _margins(ranked).max(initial=0)
     scored = rows.at_most(MOST_POINTS // ((len(strong) + MOST_PAIRS) * (rows.classes - 1)))
     points_of = partial(column_points, counted=rows, scored=scored)
@@ -49,7 +56,7 @@ def screen(columns: Sequence[GroupedColumn], rows: Rows, n_jobs: int | None) -> 
     ranked = [column for column in ranked if column not in copies]
     # Among columns that are each near the bar, picking the luckier would overrate them and waste the others.
     clear = [column for column in strong if column.gain > math.log(len(ranked)) + CLEAR_MARGIN]
-    if len(weak := smoothed_alike(ranked[len(clear) :])) > FEW_WEAK:
+    if not is_gentle and len(weak := smoothed_alike(ranked[len(clear) :])) > FEW_WEAK:
         total = np.zeros((rows.classes - 1, len(scored)), np.float32)
         for column in in_threads(points_of, weak, n_jobs):
             total += column.points
