@@ -51,8 +51,8 @@ def test_the_probability_is_monotone_and_stays_so(options, seed, tmp_path):
     model.update(contrary).save(tmp_path / "model.json")
     for each in (model, model.update(applicants(300, 9)), tb.load(tmp_path / "model.json")):
         assert each.positive == "bad"
-        assert steps(each, "income", RANGES["income"]).max() < 1e-12
-        assert steps(each, "debt", RANGES["debt"]).min() > -1e-12
+        assert steps(each, "income", RANGES["income"]).max() <= 0
+        assert steps(each, "debt", RANGES["debt"]).min() >= 0
     assert steps(model, "debt", RANGES["debt"]).max() > 0
 
 
@@ -62,7 +62,7 @@ def test_a_monotone_column_is_in_no_pair():
     assert steps(free, "income", RANGES["income"]).max() > 0.01
     assert any(feature.is_pair and "income" in feature.name for feature in free.state.scored)
     assert any(feature.is_pair for feature in model.state.scored)
-    assert steps(model, "income", RANGES["income"]).max() < 1e-12
+    assert steps(model, "income", RANGES["income"]).max() <= 0
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -88,7 +88,8 @@ def test_a_monotone_date_has_no_parts_and_no_limit():
     dates = [date(2020, 1, 1) + timedelta(int(day)) for day in range(900)]
     model = tb.fit(DATA.with_columns(day=pl.Series(dates).gather(days)), "y", monotone={"day": "up"})
     found = steps(model, "day", dates)
-    assert found.min() > -1e-12 < 0.01 < found.max()
+    assert found.min() >= 0
+    assert found.max() > 0.01
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -104,6 +105,12 @@ def test_a_special_code_has_a_group_of_exactly_its_own(method, monotone, tmp_pat
     model.save(tmp_path / "model.xlsx")
     for again in (tb.load(tmp_path / "model.xlsx"), tb.from_tables(model.class_table(), model.feature_table())):
         np.testing.assert_allclose(again.predict_proba(DATA), model.predict_proba(DATA))
+
+
+def test_a_code_is_found_in_single_precision():
+    data = DATA.with_columns(pl.col("income").replace(-999, -99.9).cast(pl.Float32))
+    table = tb.fit(data, "y", special={"income": [-99.9]}).scorecard().table().filter(feature="income")
+    assert table["count"][:2].to_list() == [0, DATA.filter(income=-999).height]
 
 
 @pytest.mark.parametrize("method", METHODS)

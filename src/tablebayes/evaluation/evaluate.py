@@ -91,7 +91,10 @@ def _with_drift(
         if own.scores and before is not None:
             result = replace(result, score_drift=score_drift(model, before, own.scores, row_weight, compared))
         by_slot = [table.sum(axis=1) for table in own.counts]
-        return replace(result, drift=drifts(model, evaluator.features, by_slot, row_weight))
+        drift = drifts(model, evaluator.features, by_slot, row_weight)
+        if own is not found and evaluator.parts:  # a part is bound to differ in the column that defines it
+            drift = [each for each in drift if each.feature != evaluator.parts.column]
+        return replace(result, drift=drift)
 
     by = {
         label: described(

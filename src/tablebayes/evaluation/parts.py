@@ -60,9 +60,9 @@ class Parts:
 
 def column_and_period(by: str, model: ModelState, source: Source) -> tuple[str, str | None]:
     """Read `by`: a column; a period of the model's time, or of its only date; or both, as in "applied_on: month"."""
-    column, _, period = by.rpartition(":")
-    if source.has(by) or fold(period) not in PERIODS:
-        return source.find(by), None
+    column, _, period = str(by).rpartition(":")
+    if source.has(str(by)) or fold(period) not in PERIODS:
+        return source.find(str(by)), None
     if not column:
         dates = [model.recipe.time.name] if model.recipe.time else [c for c, k in model.columns.items() if k in DATES]
         if len(dates) != 1:

@@ -12,6 +12,9 @@ from tablebayes.base.arrays import Flags, Floats, Positions
 from tablebayes.model.groups import Categories, Groups, Intervals
 
 LEAST_COUNT = 1e-9  # in a monotone trend, since odds of 0 cannot be put in order
+LEAST_STEP = (
+    1e-9  # in the odds of pooled intervals, so that rounding in a sum of points cannot turn a tie the wrong way
+)
 
 
 @dataclass(frozen=True)
@@ -182,6 +185,7 @@ def made_monotone(run: Floats, direction: int) -> Floats:
     """Divide each interval's rows between the two classes as those of its block are divided."""
     starts = monotone_blocks(run, direction)
     shares = np.repeat(_divided(np.add.reduceat(run, starts)), np.diff(starts, append=len(run)), axis=0)
+    shares[:, 1] *= 1 + direction * LEAST_STEP * np.arange(len(run))
     return np.asarray(shares * run.sum(axis=1, keepdims=True))
 
 

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
+import polars as pl
 
 from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.base.kinds import Kind, Value, text_of
@@ -215,7 +216,7 @@ def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options, cla
         recipe,
         positive=_positive(data, options, classes),
         monotone="auto" if is_auto(options.monotone) else _by_column(data, options.named_trends),
-        special=_by_column(data, options.special_codes),
+        special={name: _as_held(data, name, own) for name, own in _by_column(data, options.special_codes).items()},
     )
     _check_constraints(recipe, specs)
     return recipe
@@ -234,6 +235,12 @@ def _with_constraints_of(like: Recipe, options: Options, columns: Collection[str
 
 def _by_column(data: Labelled, by_name: Mapping[str, T]) -> dict[str, T]:
     return {data.source.find(name): own for name, own in by_name.items()}
+
+
+def _as_held(data: Labelled, column: str, codes: tuple[float, ...]) -> tuple[float, ...]:
+    """In single precision, a code such as -99.9 is a slightly different number."""
+    is_single = data.source.dtype(column) == pl.Float32
+    return tuple(np.unique(np.array(codes, np.float32)).tolist()) if is_single else codes
 
 
 def _positive(data: Labelled, options: Options, classes: tuple[Value, ...]) -> str | None:

@@ -23,7 +23,7 @@ Monotone = Names | Mapping[str, str]
 Special = Mapping[str, Any]
 
 MOST_BINS = 10_000
-LARGEST_CODE = 1e300  # leaves room for a cut below it
+LARGEST_CODE = 1e38  # within what single precision holds
 DIRECTIONS = ("up", "down", "auto")
 
 
