@@ -102,9 +102,9 @@ def test_tasks_get_large_batches_of_the_needed_columns_on_one_thread(session):
     assert session.sparkContext.getLocalProperty(BYTE_LIMIT) is None
 
 
-def test_excluded_columns_are_not_read(session):
+def test_excluded_columns_are_not_read_unless_an_entity_is_sought(session):
     frame = session.range(50).selectExpr("id % 2 AS y", "'a' || id % 3 AS x", "string(raise_error('read')) AS no")
-    assert tb.fit(frame, "y", exclude="no").left_out == {"no": "excluded"}
+    assert tb.fit(frame, "y", exclude="no", entity=False).left_out == {"no": "excluded"}
 
 
 def test_an_executor_s_refusal_reaches_the_user(session):

@@ -74,7 +74,7 @@ def test_labels_keep_their_type(on_spark, labels):
 
 def test_no_rows_and_no_features(on_spark, session, model):
     assert model.predict(on_spark(ROWS).limit(0)).collect() == []
-    constant = tb.fit({"x": ["same"] * 3, "y": list("AAB")}, "y", method="classic")
+    constant = tb.fit({"x": ["same"] * 3, "y": list("AAB")}, "y", method="classic", bins={})
     assert constant.predict(session.sql("SELECT 'other' AS x")).first().p_A == pytest.approx(2 / 3)
 
 

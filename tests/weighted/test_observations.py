@@ -53,6 +53,15 @@ def test_the_entity_is_found_even_if_its_key_was_dropped():
     assert model.feature_table("postcode")["weight"].max() == 0
 
 
+def test_a_key_is_found_where_the_class_and_most_columns_vary_from_visit_to_visit():
+    random = np.random.default_rng(0)
+    who = random.integers(0, 1_000, 4_000)
+    data = {"k": [f"k{n}" for n in who], **{name: random.integers(0, 40, 1_000)[who] for name in ("age", "town")}}
+    data |= {name: random.random(4_000) for name in "abcd"}
+    model = tb.fit(data, random.logistic(size=4_000) < random.normal(size=1_000)[who] + data["a"])
+    assert model.left_out["k"] == "entity"
+
+
 def test_a_city_with_its_own_state_and_size_is_no_entity():
     random = np.random.default_rng(0)
     city = random.integers(0, 200, 6_000)

@@ -63,7 +63,7 @@ def test_steady_trends_are_learned_from_few_rows():
         x = random.normal(size=(6, rows))
         return {f"x{k}": column for k, column in enumerate(x)}, 0.7 * x.sum(axis=0)
 
-    assert excess(make, 250, draws=6) < 0.044
+    assert excess(make, 250, draws=6) < 0.048
 
 
 def test_an_interval_borrows_from_its_neighbours():

@@ -22,15 +22,17 @@ FEW_KEYS = 20
 PROBE = 256  # rows that rule most columns out
 COMPARED_ROWS, COMPARED_COLUMNS = 1_000, 24
 # The rows to a key, as an average row finds them, up to which each sign of an entity is believed.
-LEAST_ROWS, BY_CLASS, BY_COLUMNS, BY_BOTH, BY_NAME = 1.2, 12, 40, 100, 2_000
+LEAST_ROWS, BY_FEW, BY_COLUMNS, BY_BOTH, BY_NAME = 1.2, 12, 40, 100, 2_000
 FIXED = 0.9  # of the agreement beyond chance that a column could have among the rows of a key
 MOST_FIXED, SOME_FIXED = 0.6, 0.3  # of the other columns, which then describe the entity and not the row
+SOME_COLUMNS = 2  # one fixed column may only be a coarser form of the key
 LINKED = 0.2  # of that agreement, for a column to be part of a key that several make up
-UNNAMED_ROWS = 1.8  # to such a key, at least; a few rows that are much alike are common and do no harm
+ABOUT_TWO = 1.9  # rows to a key, which the weaker signs need: a few rows that are much alike are common and harmless
 FINEST = 3  # columns around which such a key is looked for
 NAME = re.compile(
     r"(?i)(?:customer|cust|client|user|patient|account|member|person|subject|participant|respondent|employee|student"
-    r"|borrower|applicant|subscriber|visitor|household)[ _.-]?(?:id|key|no|number)?|e-?mail(?:[ _]?address)?|id"
+    r"|borrower|applicant|subscriber|visitor|household|guest|passenger|donor|buyer|shopper|tenant|policy_?holder)"
+    r"[ _.-]?(?:(?:uu)?id|key|no|nr|num|number|ref|name|hash)?|e-?mail(?:[ _]?address)?|id"
 )
 ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 
@@ -54,7 +56,7 @@ class Repeats:
         return bool(agreement - by_chance > least * (1 - by_chance) > 0)
 
     def have_one_class(self, sample: Sample) -> bool:
-        return self.keys > BY_CLASS * sample.classes and self.agree_in(sample.labels)
+        return self.keys > BY_FEW * sample.classes and self.agree_in(sample.labels)
 
 
 def possible_keys(data: Labelled) -> list[str]:
@@ -77,9 +79,9 @@ def find_entity(sample: Sample, keys: Sequence[str], columns: Sequence[str]) -> 
         fixed, has_one_class = sum(repeats.agree_in(hashed(c)) for c in others), repeats.have_one_class(sample)
         signs = {
             BY_NAME: is_named,
-            BY_BOTH: has_one_class and fixed >= max(2, SOME_FIXED * len(others)),
+            BY_BOTH: has_one_class and fixed >= max(SOME_COLUMNS, SOME_FIXED * len(others)),
             BY_COLUMNS: fixed >= max(3, MOST_FIXED * len(others)),
-            BY_CLASS: has_one_class,
+            BY_FEW: has_one_class or (fixed >= SOME_COLUMNS and repeats.rows_a_key >= ABOUT_TWO),
         }
         is_copied_number = cells.dtype.is_integer() and fixed == len(others) and not is_named
         if not is_copied_number and any(sign and repeats.rows_a_key <= most for most, sign in signs.items()):
@@ -94,7 +96,7 @@ def find_unnamed_entity(sample: Sample, columns: Sequence[str]) -> tuple[str, ..
         return ()
 
     def is_likely(repeats: Repeats, most_rows: float) -> bool:
-        return bool(repeats.keys * UNNAMED_ROWS <= sample.batch.height and repeats.rows_a_key <= most_rows)
+        return bool(repeats.keys * ABOUT_TWO <= sample.batch.height and repeats.rows_a_key <= most_rows)
 
     hashed = cache(lambda column: row_hashes(sample.batch, [column]))
     repeats = [Repeats(number_hashes(hashed(c))[0], 1) for c in columns if _probed(sample.batch.raw(c)) >= FEW_KEYS]

@@ -22,7 +22,7 @@ from tablebayes.training.weighted.weights import PAIR_PRECISION, ROUNDING, Fit, 
 MOST_PAIRS = 32
 ROUNDS, TRIED_IN_A_ROUND, ADDED_IN_A_ROUND = 4, 24, 10
 ROWS_PER_CELL = 8
-CHANCE_MARGIN, CHANCE_MARGIN_ALONE = 3.0, 10.0  # log-likelihood; the second where no column tells alone
+CHANCE_MARGIN, CHANCE_MARGIN_ALONE = 2.0, 10.0  # log-likelihood; the second where no column tells alone
 TRUSTED_WEIGHT = 2.5  # the quadratic model is not believed beyond it
 WORTH_READING, LEAST_LOSS = 0.002, 0.01  # a pair must save this share of the log-loss plus so much a row
 WORTH_TRYING = 0.5  # of the gain that is needed, which the screen must promise
