@@ -15,7 +15,7 @@ from tablebayes.model.terms import BEGINNING, PHONE_DIGITS, PHONE_GAP, TermRule
 
 Characters = NDArray[np.uint32]
 
-CHUNK = 1 << 16  # characters that are split at once, so that the work stays in cache
+CHUNK = 1 << 17  # characters that are split at once, so that the work stays in cache
 # A cell is a folded character, with these flags above its code point.
 CODE = (1 << 21) - 1
 LETTER, UNSPACED, ALONE, MARK, DIGIT, DIALLING, MAILBOX, DOMAIN, AT = (1 << bit for bit in range(21, 30))
@@ -43,9 +43,11 @@ class Spans(NamedTuple):
         return cls(_encoded("".join(whole_terms)), np.column_stack([ends - sizes, ends]), np.array([len(ends)]))
 
     def spelled(self, positions: Positions) -> list[str]:
-        text = str(self.characters.data, "utf-32-le") if len(positions) else ""
-        starts, ends = self.bounds[positions].T.tolist()
-        return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+        """Spell out the terms at these positions. One split makes strings far faster than a slice for each."""
+        bounds = self.bounds[positions]
+        lines = np.full(len(bounds) + np.sum(bounds[:, 1] - bounds[:, 0]), ord("\n"), np.uint32)
+        _write_lines(self.characters, bounds, lines)
+        return str(lines.data, "utf-32-le").split("\n")[:-1]
 
 
 def split(texts: Sequence[str], rule: TermRule) -> Iterator[Spans]:
@@ -108,6 +110,16 @@ def _cell_table() -> Characters:
             table[ord(first) : ord(last or first) + 1] |= flags
     table[[*map(ord, terms.FOLDED)]] = table[[*map(ord, terms.FOLDED.values())]]
     return table
+
+
+@kernel("void(const uint32[::1], const int64[:, ::1], uint32[::1])")
+def _write_lines(characters: Characters, bounds: Positions, lines: Characters) -> None:
+    size = 0
+    for term in range(len(bounds)):
+        for at in range(bounds[term, 0], bounds[term, 1]):
+            lines[size] = characters[at]
+            size += 1
+        size += 1
 
 
 @kernel("void(const uint32[::1], const uint32[::1], uint32[::1])")

@@ -49,19 +49,23 @@ def _count_known(matcher: TermMatcher, batch: Batch, labels: Codes, classes: int
 
 def _count_words(groups: Terms, batch: Batch, labels: Codes, classes: int, weights: Floats | None) -> Counted:
     vocabulary, words, counts, first = Vocabulary(), list[str](), np.zeros((0, classes)), 0
+    are_short = [np.empty(0, bool)]
     for spans in split(texts_of(batch.raw(groups.column)), groups.rule):
         numbers = vocabulary.find(spans, grow=True)
         _check_size(groups, vocabulary.size, classes)
         new = np.flatnonzero(numbers >= len(words))
-        words += spans.spelled(new[np.unique(numbers[new], return_index=True)[1]])
+        # Words are numbered as they are met, so each first stands where the highest number rises.
+        new = new[np.diff(np.maximum.accumulate(numbers[new]), prepend=-1) > 0]
+        words += spans.spelled(new)
+        are_short.append(spans.bounds[new, 1] - spans.bounds[new, 0] <= LONGEST_TERM)
         if len(words) > len(counts):
             counts = np.pad(counts, ((0, len(words)), (0, 0)))
         rows = slice(first, first := first + len(spans.ends))
         held = HeldTerms(np.append(0, spans.ends), numbers)
         held.add_counts(labels[rows], None if weights is None else weights[rows], counts)
-    is_kept = np.fromiter(map(len, words), np.intp, len(words)) <= LONGEST_TERM
+    is_kept = np.concatenate(are_short)
     terms = tuple(words if is_kept.all() else compress(words, is_kept))
-    return replace(groups, terms=terms), np.pad(counts[: len(words)][is_kept], ((0, 2), (0, 0)))
+    return replace(groups, terms=terms), np.pad(counts.compress(is_kept, axis=0), ((0, 2), (0, 0)))
 
 
 def added(a: Counted, b: Counted) -> Counted:

@@ -20,7 +20,7 @@ from tablebayes.training.inputs import InputSpec
 from tablebayes.training.sample import Sample
 from tablebayes.training.text.vocabulary import LEAST_TEXTS
 
-PROBE = 200  # rows that rule most columns out
+PROBE, FEW_PROBED = 200, 5  # rows that rule most columns out; and the distinct values that a text shows among them
 JUDGED, JUDGED_LENGTH = 1_000, 200  # distinct values that are looked at, and the characters of each
 FEW_VALUES = 20  # so few serve as categories, unless each row has its own
 PHRASES = 1 / 3  # of the distinct values must have several words
@@ -64,21 +64,21 @@ def with_texts(
 
 
 def _reading(column: pl.Series, rule: TermRule) -> Reading:
-    present = column.drop_nulls()
+    present = column.drop_nulls() if column.null_count() else column
     probe = set(texts_of(present.gather_every(max(1, len(present) // PROBE))))
-    is_usual = "" not in probe and len(probe) < min(FEW_VALUES, len(present)) / 4
-    if is_usual or not any(len(_words(text)) > 1 for text in probe):
+    if len(probe) < min(FEW_PROBED, len(present) / 2) or not any(len(_words(text)) > 1 for text in probe):
         return Reading.CATEGORIES
     codes, values = distinct(present)
     rows = np.bincount(codes)
-    judged = [*map(_words, texts_of(values.gather(np.argsort(values.hash().to_numpy())[:JUDGED])))]
-    if np.mean([len(words) > 1 for words in judged]) < PHRASES:
+    some = texts_of(values.gather(np.argsort(values.hash().to_numpy())[:JUDGED]))
+    lengths = np.array([len(_words(text)) for text in some[:PROBE]])
+    if np.mean(lengths > 1) < PHRASES:
         return Reading.CATEGORIES
     are_distinct = len(rows) >= MOSTLY * rows.sum()
     are_rare = are_distinct or (len(rows) >= FEW_VALUES and rows[rows < RARE_ROWS].sum() >= RARE_SHARE * rows.sum())
-    if np.mean([len(words) for words in judged]) >= PROSE_WORDS and (are_rare or len(rows) > JUDGED):
+    if lengths.mean() >= PROSE_WORDS and (are_rare or len(rows) > JUDGED):
         return Reading.TERMS
-    holders = np.array([*Counter(word for words in judged for word in set(words)).values()])
+    holders = np.array([*Counter(word for text in some for word in set(_words(text))).values()])
     recurring = holders[holders >= LEAST_TEXTS]
     if len(rows) < FEW_VALUES or len(recurring) < LEAST_TEXTS or recurring.sum() < RECURRING[rule] * holders.sum():
         return Reading.CATEGORIES
