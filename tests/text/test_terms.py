@@ -135,3 +135,8 @@ def test_the_option_overrides_what_is_found(cli):
     ]:
         with pytest.raises(tb.TableBayesError, match=message):
             tb.fit(rows, "y", **options)
+
+
+@given(st.text("ab19 ,-@!好"))
+def test_every_term_may_stand_in_an_edited_table(text):
+    assert all(splitting.is_term(term, TermRule.PHRASES) for term in terms_of(text + " 1234,5678"))

@@ -69,7 +69,7 @@ def split(texts: Sequence[str], rule: TermRule) -> Iterator[Spans]:
 
 def is_term(term: str, rule: TermRule) -> bool:
     """Say whether some text holds this term."""
-    text = term.removeprefix(terms.START).removesuffix(terms.END)
+    text = term.removeprefix(terms.START).removesuffix(terms.END).replace(" ", ",")  # or two numbers would be one
     for _, mark, name in terms.MASKS:
         text = text.replace(name, mark)
     (spans,) = split([text], rule)
