@@ -6,13 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from tablebayes.base.arrays import Codes, Floats
+from tablebayes.base.arrays import Codes, Floats, Positions
 from tablebayes.base.kinds import Value
 from tablebayes.evaluation.ranking import Ranking
 from tablebayes.io.labelled import Rows
 from tablebayes.model.classes import class_meant
-from tablebayes.scoring.batch import probabilities
-from tablebayes.scoring.decide import Decision
 
 LEAST_PROBABILITY = 1e-15  # keeps the log-loss finite
 
@@ -34,17 +32,19 @@ def actual_classes(rows: Rows, classes: Sequence[Value]) -> Codes:
     return np.array([places.index(class_meant(label, classes)) for label in rows.classes], np.int32)[rows.labels]
 
 
-def measure(scores: Floats, actual: Codes, weights: Floats | None, decide: Decision, positive: int | None) -> Metrics:
-    height, classes = scores.shape
-    weights = np.ones(height) if weights is None else weights
-    stated = probabilities(scores)
-    confusion = np.bincount(actual * classes + decide(scores), weights, (classes + 1) * classes)
+def measure(
+    stated: Floats, predicted: Positions, actual: Codes, weights: Floats | None, positive: int | None
+) -> Metrics:
+    """`stated` is the probabilities, as rows × classes."""
+    height, classes = stated.shape
+    confusion = np.bincount(actual * classes + predicted, weights, (classes + 1) * classes)
     own = np.where(actual < classes, stated[np.arange(height), actual.clip(max=classes - 1)], 0.0)
     claims = [(stated[:, c], actual == c) for c in (range(classes) if positive is None else [positive])]
     if positive is None:
-        claims.append((stated.max(axis=1), actual == stated.argmax(axis=1)))
+        likeliest = stated.argmax(axis=1)
+        claims.append((stated[np.arange(height), likeliest], actual == likeliest))
     return Metrics(
         confusion=confusion.astype(np.float64).reshape(-1, classes),
-        loss=-float(np.sum(weights * np.log(own.clip(LEAST_PROBABILITY)))),
+        loss=-float(np.sum((1.0 if weights is None else weights) * np.log(own.clip(LEAST_PROBABILITY)))),
         rankings=[Ranking.of(claim, is_true, weights) for claim, is_true in claims],
     )

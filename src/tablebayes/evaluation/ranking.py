@@ -50,7 +50,10 @@ class Steps(NamedTuple):
     def joined(self, starts: Positions) -> Self:
         """Make one step of the steps from each start to the next."""
         sums = (np.add.reduceat(own, starts) for own in (self.positives, self.negatives, self.stated))
-        least, most = np.minimum.reduceat(self.least, starts), np.maximum.reduceat(self.most, starts)
+        if self.least is self.most:  # single rows in order, whose ends need no search
+            least, most = self.least[starts], self.most[np.append(starts[1:], len(self.keys)) - 1]
+        else:
+            least, most = np.minimum.reduceat(self.least, starts), np.maximum.reduceat(self.most, starts)
         return type(self)(self.keys[starts], next(sums), next(sums), next(sums), least, most)
 
 
@@ -60,15 +63,22 @@ class Ranking:
     dropped_bits: int
 
     @classmethod
-    def of(cls, probability: Floats, is_positive: Flags, weights: Floats) -> Self:
+    def of(cls, probability: Floats, is_positive: Flags, weights: Floats | None) -> Self:
+        # The class takes the place of the last bit, since sorting one array is several times as fast as ordering two.
+        packed = probability.view(np.int64) & -2 | is_positive
+        if weights is None:
+            packed, weights = np.sort(packed), np.ones(len(packed))
+        else:
+            order = np.argsort(packed)
+            packed, weights = packed[order], weights[order]
+        probability, positives = (packed & -2).view(np.float64), weights * (packed & 1)
         # As log-odds, single precision tells apart probabilities near 1 as well as near 0.
         odds = np.log(probability.clip(1e-300) / (1 - probability).clip(1e-17)).astype(np.float32)
         bits = (odds + np.float32(0)).view(np.int32)
         keys = np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
-        order = np.argsort(keys)
-        probability, positives, weights = probability[order], (weights * is_positive)[order], weights[order]
-        steps = Steps(keys[order], positives, weights - positives, weights * probability, probability, probability)
-        return cls._tidy(steps, 0)
+        return cls._tidy(
+            Steps(keys, positives, weights - positives, weights * probability, probability, probability), 0
+        )
 
     def __add__(self, other: Self) -> Self:
         dropped = max(self.dropped_bits, other.dropped_bits)

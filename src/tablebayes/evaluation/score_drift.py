@@ -16,8 +16,6 @@ from tablebayes.base.formatting import percent
 from tablebayes.evaluation.drift import Drift, stability, training_rows
 from tablebayes.evaluation.ranking import band_starts
 from tablebayes.model.state import ModelState
-from tablebayes.scoring.batch import probabilities
-from tablebayes.scoring.decide import Decision
 
 NAME = "(score)"
 STEP, REACH = 0.02, 2_000  # scores are counted in steps of this size, so many each side of even odds
@@ -34,11 +32,11 @@ class ScoreCounts:
     predicted: float
 
     @classmethod
-    def of(cls, scores: Floats, positive: int, weights: Floats | None, decide: Decision) -> Self:
+    def of(cls, scores: Floats, stated: Floats, predicted: Positions, positive: int, weights: Floats | None) -> Self:
         weights = np.ones(len(scores)) if weights is None else weights
         log_odds = scores[:, positive] - scores[:, 1 - positive]
         rows = np.bincount(_step_of(log_odds), weights, len(LOG_ODDS)).astype(np.float64)
-        summed = (log_odds, probabilities(scores)[:, positive], decide(scores) == positive)
+        summed = (log_odds, stated[:, positive], predicted == positive)
         return cls(rows, *(float(np.sum(weights * own)) for own in summed))
 
     def __add__(self, other: Self) -> Self:

@@ -18,7 +18,7 @@ from tablebayes.io.labelled import Labelling
 from tablebayes.model.conventions import FLOOR
 from tablebayes.model.feature import Feature
 from tablebayes.model.state import ModelState, WeightSums
-from tablebayes.scoring.batch import Scorer
+from tablebayes.scoring.batch import Scorer, probabilities
 from tablebayes.scoring.binning import Binner, count_slots
 from tablebayes.scoring.decide import Decision
 from tablebayes.scoring.terms import TermMatcher
@@ -106,7 +106,8 @@ class BatchEvaluator:
         if len(self.model.classes) < known:
             scores, own = np.full((len(scores), known), scores.min(initial=0) + FLOOR), scores
             scores[:, [self.classes.index(label) for label in self.model.classes]] = own
-        spread = None if self.positive is None else ScoreCounts.of(scores, self.positive, weights, self.decide)
+        stated, predicted = probabilities(scores), self.decide(scores)
+        spread = None if self.positive is None else ScoreCounts.of(scores, stated, predicted, self.positive, weights)
         sums = WeightSums.of(weights, batch.height)
         if self.labelling is None:
             counts = self._counts(batch, labels, None)
@@ -117,7 +118,7 @@ class BatchEvaluator:
         return Totals(
             self._counts(batch, labels, weights),
             WeightSums.of(rows.weights, rows.batch.height),
-            measure(scores[kept], actual, rows.weights, self.decide, self.positive),
+            measure(stated[kept], predicted[kept], actual, rows.weights, self.positive),
             sums.total,
             spread,
             unused,
