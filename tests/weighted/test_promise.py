@@ -19,6 +19,7 @@ SHAPES = [
     Shape(600, 300, values=3, signal=5, blanks=0.4),
     Shape(400, 50, signal=8, imbalance=50, blanks=0.4),
     Shape(500, 18, classes=14, values=17, signal=8, blanks=0.4),
+    Shape(430, 25, classes=35, values=40, signal=5),
     Shape(5_000, 3, classes=100, signal=5),
     Shape(5_000, 30, classes=12, values=180, signal=5, imbalance=4),
     Shape(20_000, 3, values=500, signal=5, useful=0.3),

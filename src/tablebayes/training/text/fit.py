@@ -33,7 +33,9 @@ MANY_CLASSES = 25  # with more, a term costs so much time that it counts as seve
 FEW_HELD, MANY_PARTS, FEW_PARTS = 1_000_000, 5, 2  # past so many, a fit on half of the rows is much like one on all
 SCALES = np.array([0.6, 0.7, 0.8, 0.9, 1.0, 1.1], np.float32)  # of the scores: the column's weight is yet to come
 IDLE = 0.01  # of all the evidence, which the dropped terms may hold together
-LEAST_GAIN = 2.0  # held-out log-likelihood that a text must add to the other features
+# Terms are long to read, may be names, and rule some exports out. So beside other features a text must save this share
+# of the held-out log-loss, within these bounds on the log-likelihood.
+WORTH_STORING, NEEDED_GAIN = 0.04, (2.0, 40.0)
 DIGITS = 3  # of a weight, so that a person can copy it
 
 
@@ -94,7 +96,9 @@ def with_telling_texts(fit: Fit, texts: Sequence[LearnedText], rows: Rows) -> Fi
     """Weigh the texts with the other features, the best first, if they add more than chance would."""
     points = [text.points(rows, fit.rows) for text in texts]
     for own in sorted(points, key=lambda own: -fit.gain_from(own)):
-        if (better := with_features(fit, [own])).loss < fit.loss - LEAST_GAIN:
+        is_optional = bool(fit.features) and not own.groups[0].input.is_beside_values  # whose values are stored anyway
+        needed = np.clip(WORTH_STORING * fit.loss * is_optional, *NEEDED_GAIN)
+        if (better := with_features(fit, [own])).loss < fit.loss - needed:
             fit = better
     return fit
 

@@ -25,8 +25,9 @@ MOST_CELLS = 1_000_000  # groups × classes, in a table that keeps each value al
 LOST_OF_GAIN, LOST_OF_ALL, LOST_OF_REST = 0.01, 0.0002, 0.0007
 # Groups that clearly differ stay apart, however small: by so much log-likelihood in all, and for each row.
 CLEAR_LOSS, CLEAR_LOSS_PER_ROW = 10.0, 0.2
+SPARSE_ROWS, SPARSE_VALUES = 12, 50  # for each class: the rows of a value, and the values, past which merging is safe
 TRIFLE = 0.5  # of log-likelihood, which any merge may lose
-LEAST_SAY = 1 / 8  # a value's rows over the smoothing; with less, its classes cannot place it
+LEAST_SAY = 1 / 8  # a value's rows over the smoothing for each class; with less, its classes cannot place it
 OUTSTANDING_MARGIN = 5.0  # log-likelihood, beyond what the luckiest of the values would gain
 
 
@@ -64,6 +65,8 @@ class CategoryTree:
         """Merge as far as loses next to nothing."""
         if self.has_few_values:
             return self.alone()
+        if self._is_sparse:
+            return self._grouping(np.arange(len(self._shrunk)), is_merged=False)
         labels, merges = self._tree
         each_alone = log_likelihood(self._believed).sum()
         gain = each_alone - log_likelihood(self._believed.sum(axis=0))
@@ -148,7 +151,8 @@ class CategoryTree:
     @cached_property
     def _least_rows(self) -> Floats:
         """A value with fewer rows says too little of itself to be placed by its classes."""
-        return np.asarray(np.maximum(self._fewest * self.prebins.heaviest, LEAST_SAY * self._strength))
+        to_have_a_say = LEAST_SAY * self._strength / (len(self.shares) - 1)
+        return np.asarray(np.maximum(self._fewest * self.prebins.heaviest, to_have_a_say))
 
     @cached_property
     def _is_rare(self) -> Flags:
@@ -156,6 +160,13 @@ class CategoryTree:
         commonest = np.argmax(self.sizes / self._least_rows)
         is_rare[commonest] = False
         return np.asarray(is_rare)
+
+    @cached_property
+    def _is_sparse(self) -> bool:
+        """With few rows to a cell, values would be merged for the luck of sharing a class, which no fold can undo."""
+        common, classes = self.sizes[~self._is_rare], len(self.shares)
+        is_small = len(common) <= SPARSE_VALUES * classes and self._shrunk.size <= MOST_CELLS
+        return bool(is_small and common.mean() < SPARSE_ROWS * classes)
 
     @cached_property
     def _shrunk(self) -> Floats:
