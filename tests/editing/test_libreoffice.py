@@ -86,6 +86,7 @@ def test_the_score_sheet_agrees_with_the_library(resave, tmp_path):
     assert predictions == model.predict(rows).tolist()
 
 
+@pytest.mark.filterwarnings("ignore:.*unseen values")
 @pytest.mark.parametrize("make", [every_transform, with_named_missing, only_others, fallbacks])
 def test_the_score_sheet_computes_every_input(resave, tmp_path, make):
     model = tb.Model(make())
