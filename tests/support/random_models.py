@@ -196,7 +196,8 @@ def every_transform():
     """A model with each transform on each mix of the kinds that it takes, as intervals, categories and pairs."""
     rng = np.random.default_rng(0)
     sides = []
-    for transform in TRANSFORMS.values():
+    # PMML and ONNX refuse a word among numbers, so it has tests of its own.
+    for transform in (own for key, own in TRANSFORMS.items() if key != "word"):
         for kinds in product(*map(sorted, transform.takes)):
             input_ = Input(tuple(Column(f"{kind} {at}", kind) for at, kind in enumerate(kinds)), transform)
             sides.append(Intervals(input_, (-30.0, 0.0, 1.0, 2.5, 6.0, 11.0, 100.0), missing=True))

@@ -19,7 +19,7 @@ from tablebayes.io.spool import Spooled
 from tablebayes.io.table import Expected, Table, Watch
 
 WEIGHT = "instance_weight"  # the column for the weights that rows may end in
-QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""  # either quote will do, and a backslash escapes
+QUOTED = r"""'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)\""""  # either quote will do, and a backslash escapes
 BY_COMMAS = re.compile(rf"""\s*+({QUOTED}|(?!['"])[^,%]*+)\s*+(,|%.*|$)""")
 BY_SPACES_TOO = re.compile(rf"""\s*+({QUOTED}|(?!['"])[^,%\s]*+)(\s*+%.*|\s*+$|\s*+,|\s)""")
 ENTRY = re.compile(rf"""\s*+([0-9]{{1,9}})\s++({QUOTED}|(?!['"])[^,}}]*+)\s*+,?""")

@@ -15,7 +15,8 @@ from tablebayes.io.lazy import Scan
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.table import Expected, Table, Watch
 
-ARFF = re.compile(rb"(?:\s*+%[^\r\n]*+)*+\s*@relation\s", re.IGNORECASE)
+# Repeated groups are atomic, as early releases of Python 3.11 mismatch possessive ones.
+ARFF = re.compile(rb"(?>(?:\s*+%[^\r\n]*+)*)\s*@relation\s", re.IGNORECASE)
 JSON_LINES, JSON_ARRAY = re.compile(rb'\s*+\{\s*+"[^"]*+"\s*+:'), re.compile(rb"\s*+\[\s*+\{")
 # Each with its first bytes, and Python that makes a table of it.
 OTHER_FORMATS = {
@@ -23,8 +24,8 @@ OTHER_FORMATS = {
     "a SAS file": (rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB", 'pandas.read_sas(path, encoding="infer")'),
     "a Stata file": (rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00", "pandas.read_stata(path)"),
     "in the LIBSVM format": (
-        rb"(?:#.*+\n)*+(?:[-+0-9.,]++\s*\n)*+[-+0-9.,]++(?: qid:[0-9]++)?(?![ \t]++[0-9]+:[0-5][0-9]\s*\n)"
-        rb"(?:[ \t]++[0-9]++:[-+0-9.eE]++)++[ \t\r]*+(?:\n|#|$)",
+        rb"(?>(?:#.*+\n)*(?:[-+0-9.,]++\s*\n)*)[-+0-9.,]++(?: qid:[0-9]++)?(?![ \t]++[0-9]+:[0-5][0-9]\s*\n)"
+        rb"(?>(?:[ \t]++[0-9]++:[-+0-9.eE]++)+)[ \t\r]*+(?:\n|#|$)",
         "X, y = sklearn.datasets.load_svmlight_file(path); pandas.DataFrame(X.toarray()).assign(y=y)",
     ),
 }
