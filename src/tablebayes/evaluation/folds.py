@@ -19,8 +19,8 @@ from tablebayes.training.class_counts import count_classes
 from tablebayes.training.fit import learn
 from tablebayes.training.folds import deal
 from tablebayes.training.inputs import InputSpec, input_specs_of
-from tablebayes.training.observations import EACH_ROW, find_unit, observations_in
-from tablebayes.training.sample import Draw
+from tablebayes.training.observations import find_unit, observations_in
+from tablebayes.training.sample import EACH_ROW, Draw
 from tablebayes.training.tables import TrainingData
 
 MOST_FOLDS = 100

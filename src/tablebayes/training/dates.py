@@ -34,29 +34,32 @@ def with_date_features(specs: Sequence[InputSpec], sample: Sample, recipe: Recip
     values = InputValues(sample.batch)
     days = {spec.input.columns[0]: _days(values, spec.input) for spec in dated}
     days = {column: own for column, own in days.items() if len(own) and own.min() < own.max()}
+    spans = {column: np.ptp(np.percentile(own, BULK)) for column, own in days.items()}
     derived = [
         InputSpec(Input((column,), TRANSFORMS[part]), is_categorical=part != "time of day", is_named=True)
-        for column, own in days.items()
-        for part, span in SPANS.items()
-        if column.kind in TRANSFORMS[part].takes[0] and np.ptp(np.percentile(own, BULK)) >= span
+        for column, span in spans.items()
+        for part, least in SPANS.items()
+        if column.kind in TRANSFORMS[part].takes[0] and span >= least
     ]
     if recipe.pairs != ():
         in_order: list[Column] = sorted(days, key=lambda column: np.median(days[column]))
         for pair in islice(combinations(in_order, 2), MOST_GAPS):
             derived.append(InputSpec(Input(pair, TRANSFORMS["days between"]), is_categorical=False, is_named=True))
     taken = {*sample.batch.columns, *recipe.not_derived}
-    passing = {Input((column,)) for column, own in days.items() if np.ptp(np.percentile(own, BULK)) < LIFETIME}
+    passing = {Input((column,)) for column, span in spans.items() if span < LIFETIME}
     levels = (
         replace(s, is_level=True, is_passing=s.input in passing) if s in dated and s.bins is None else s for s in specs
     )
     return [*levels, *(spec for spec in derived if spec.input.name not in taken)]
 
 
-def in_periods(sample: Sample, date: Input) -> Sample:
+def in_periods(sample: Sample, date: Input | None) -> Sample:
     """Hold out the rows of each period together, since what is peculiar to those days will not come again."""
+    if date is None or (sample.unit and sample.unit.is_entity):
+        return sample
     days = np.floor(InputValues(sample.batch).numbers(date) / (DAY if date.kind is Kind.TIMESTAMP else 1))
     counts = value_counts(days, sample.weights)
-    if len(counts.values) < PERIODS or (sample.unit and sample.unit.is_entity):
+    if len(counts.values) < PERIODS:
         return sample
     ends = counts.values[nearest_gaps(counts.rows, PERIODS)]
     periods = ends.searchsorted(days)  # rows without a date join the last

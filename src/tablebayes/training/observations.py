@@ -15,7 +15,7 @@ from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
 from tablebayes.io.batch import Batch
 from tablebayes.io.distinct import number_hashes
 from tablebayes.training.entity import find_unnamed_entity, key_codes
-from tablebayes.training.sample import Sample, Unit, row_hashes
+from tablebayes.training.sample import EACH_ROW, Sample, Unit, row_hashes
 
 MOSTLY = 0.8  # rows are taken for copies only if a fifth of them are
 FEW_COLUMNS = 3  # may all describe one thing that really recurs, such as a shop
@@ -24,7 +24,6 @@ FEW_REPEATED, UNUSUAL = 10, 10  # distinct rows that must repeat; and times the 
 FEW_SINGLES = 0.15  # drawing rows at random would leave more than this share of them seen once
 SPARSE = 0.02  # of the combinations that the columns allow
 FEW_COPIES, BEYOND_CHANCE = 12, 4.0  # the second is in standard deviations
-EACH_ROW = Unit(())
 
 
 def find_unit(sample: Sample, columns: Sequence[str], entity: str | bool | None) -> Unit | None:

@@ -13,9 +13,9 @@ from tablebayes.training.dates import with_date_features
 from tablebayes.training.entity import is_named_like_one
 from tablebayes.training.identifiers import is_running_number
 from tablebayes.training.inputs import InputSpec
-from tablebayes.training.observations import EACH_ROW, find_unit, in_observations
+from tablebayes.training.observations import find_unit, in_observations
 from tablebayes.training.prebinning import Prebins, prebin
-from tablebayes.training.sample import Draw, Sample, Unit
+from tablebayes.training.sample import EACH_ROW, Draw, Sample, Unit
 from tablebayes.training.tables import TrainingData
 from tablebayes.training.text.detection import with_texts
 from tablebayes.training.words import with_word_features

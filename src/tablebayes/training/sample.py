@@ -34,6 +34,9 @@ class Unit(NamedTuple):
         return f"the rows that agree in {quoted(self.columns, 4)}" if self.is_entity else "the copies of a row"
 
 
+EACH_ROW = Unit(())
+
+
 @dataclass(frozen=True)
 class Sample:
     batch: Batch
@@ -108,7 +111,7 @@ class Draw:
         row_weights = np.full(len(by_class), sums.row_weight)
         sample = Sample(rows.batch, labels, len(by_class), population, height / population, weights, row_weights)
         return (
-            replace(sample, unit=Unit(()), observations=np.arange(height, dtype=np.int32))
+            replace(sample, unit=EACH_ROW, observations=np.arange(height, dtype=np.int32))
             if sums.fractional
             else sample
         )

@@ -44,7 +44,7 @@ def on_all_rows(
     """`date` says when each row happened, if that is known."""
     by_name = {column.groups.name: column for column in prebins}
     codes = {name: found for name, column in by_name.items() if (found := possible_codes(column, sample))}
-    rows = Rows.of(in_periods(sample, date) if date else sample, [*prebins, *codes.values()], texts)
+    rows = Rows.of(in_periods(sample, date), [*prebins, *codes.values()], texts)
     numbers = {name: group_numbers(c, rows) for name, c in by_name.items() if isinstance(c.groups, Intervals)}
     for name, column in codes.items():
         if are_codes(column, numbers[name], rows):
@@ -66,7 +66,7 @@ def on_all_rows(
                 by_name[name] = placed_in(sample, column, counted[name].groups[0])._replace(counts=tables[name])
             elif boosts:
                 by_name[name] = placed_in(sample, column, column.groups)
-        rows = Rows.of(in_periods(sample, date) if date else sample, list(by_name.values()), texts) if boosts else rows
+        rows = Rows.of(in_periods(sample, date), list(by_name.values()), texts) if boosts else rows
         for name, grouped in numbers.items():
             numbers[name] = smoothed(replace(grouped.grouping, prebins=by_name[name]).recounted(tables[name]), rows)
     columns = [numbers.get(name) or group_categories(column, rows) for name, column in by_name.items()]

@@ -66,7 +66,7 @@ class CategoryTree:
         if self.has_few_values:
             return self.alone()
         if self._is_sparse:
-            return self._grouping(np.arange(len(self._shrunk)), is_merged=False)
+            return self._unmerged()
         labels, merges = self._tree
         each_alone = log_likelihood(self._believed).sum()
         gain = each_alone - log_likelihood(self._believed.sum(axis=0))
@@ -76,7 +76,7 @@ class CategoryTree:
         )
         lost = each_alone - log_likelihood(summed(self._believed, labels, labels.max() + 1)).sum()
         if lost > max(room, 2 * LOST_OF_GAIN * gain) + 1 and self._believed.size <= MOST_CELLS:
-            return self._grouping(np.arange(len(labels)), is_merged=False)
+            return self._unmerged()
         steps = 0
         for loss, rows, _, _ in merges:
             lost += loss
@@ -191,6 +191,10 @@ class CategoryTree:
             labels = np.unique(labels, return_inverse=True)[1]
         groups = labels.max() + 1
         return labels, _merges(summed(self._believed, labels, groups)) if groups <= MOST_MERGED else []
+
+    def _unmerged(self) -> Grouping:
+        """Give each common value a group of its own."""
+        return self._grouping(np.arange(len(self._shrunk)), is_merged=False)
 
     def _after(self, steps: int) -> Grouping:
         """Make so many merges, but leave two groups."""
