@@ -44,6 +44,16 @@ def mixed(rows, values=(2, 3, 5, 12, 30, 100, 300, 1000), numbers=12):
     return pd.DataFrame(columns), pd.Series(np.array(["no", "yes"], object)[y], name="y")
 
 
+def with_objects(X, is_shared=False):
+    """The frame with its strings as Python objects: one for each cell, or one for all the cells that are equal."""
+    X = X.copy()
+    for name in X.select_dtypes(exclude="number"):
+        codes, values = X[name].factorize()
+        cells = np.array(values, object)[codes]
+        X[name] = pd.Series(cells if is_shared else cells.astype(str).tolist(), X.index, object)
+    return X
+
+
 def seconds(work, repeats=5, patience=3.0):
     """The best of a few runs. Slow work is repeated less."""
     times = []
