@@ -99,7 +99,8 @@ def test_classes_that_the_model_does_not_know(colours):
 def test_the_stability_index_by_hand(colours):
     (drift,) = classic(pl.concat([colours] * 100)).evaluate({"colour": ["red"] * 100 + ["blue"] * 400}).drift
     assert drift.psi == pytest.approx(0.4 * np.log(0.6 / 0.2) + 0.4 * np.log(0.8 / 0.4))
-    assert (drift.moved, drift.group, drift.share_before, drift.share_now) == (True, "red", 0.6, 0.2)
+    assert (drift.moved, drift.group, drift.share_before, drift.share_now) == (True, "blue", 0.4, 0.8)
+    assert [(each.group, each.before, each.now) for each in drift.groups] == [("blue", 0.4, 0.8), ("red", 0.6, 0.2)]
 
 
 @pytest.mark.parametrize("method", ["classic", "weighted"])
@@ -157,7 +158,9 @@ def test_cross_validation_keeps_to_the_models_classes():
     assert model.evaluate(shouted, cv=3).log_loss == pytest.approx(model.evaluate(data, cv=3).log_loss, rel=0.05)
     strangers = data.with_columns(y=pl.when(rows < 500).then(pl.lit("maybe")).otherwise("y"))
     evaluation = model.evaluate(strangers, cv=3)
-    assert (evaluation.rows, np.sum(evaluation.confusion)) == (data.height, data.height - 500)
+    assert (evaluation.rows, np.sum(evaluation.confusion)) == (data.height, data.height)
+    assert (evaluation.actual_classes[-1], sum(evaluation.confusion[-1])) == ("(not in the model)", 500)
+    assert np.trace(evaluation.confusion) / data.height == pytest.approx(evaluation.accuracy)
 
 
 def test_rows_without_a_target_still_show_drift():

@@ -78,7 +78,7 @@ def test_drift_is_shown_without_a_target(written):
     rows = pl.read_csv(PENGUINS, null_values="NA")
     model = tb.fit(rows, "species", method="classic")
     text = words(written(model, rows.drop("species").with_columns(island=pl.lit("Torgersen"))))
-    assert "island moved Biscoe 48.8% 0.0%" in text
+    assert "island moved Torgersen 15.1% 100.0%" in text
     assert "Right answers" not in text
 
 

@@ -14,6 +14,14 @@ from tablebayes.model.state import ModelState
 MOVED = 0.1  # the customary limit for the population stability index
 MANY_VALUES, THIN_ROWS = 12, 10  # among so many values, one with fewer rows is pooled with the unseen
 RARE_LABEL = "(rare or unseen)"
+MOST_GROUPS = 60  # that are listed with their shares; a text has thousands
+
+
+@dataclass(frozen=True)
+class GroupShares:
+    group: str
+    before: float
+    now: float
 
 
 @dataclass(frozen=True)
@@ -21,9 +29,10 @@ class Drift:
     feature: str
     psi: float  # population stability index: Σ (new − old) × ln(new / old), over the groups' shares
     moved: bool  # by more than 0.1, beyond what chance gives with so many rows
-    group: str  # the one that changed most
+    group: str  # the one whose share changed most
     share_before: float
     share_now: float
+    groups: list[GroupShares]  # in the feature's order; of very many, those that changed most
 
 
 def drifts(model: ModelState, features: Sequence[Feature], rows: Sequence[Floats], row_weight: float) -> list[Drift]:
@@ -73,13 +82,17 @@ def stability(name: str, labels: Sequence[str], shares: Floats, trained: float, 
     # An empty group counts as half a row, or the index would be infinite.
     least = np.array([[0.5 / min(trained, 1e6)], [0.5 / rows]])
     before, now = np.where(shares > 0, shares, np.minimum(least, shares.max(axis=0)))[:, present]
-    parts = (now - before) * np.log(now / before)
+    psi = float(np.sum((now - before) * np.log(now / before)))
     freedom = len(present) - 1
     # By chance the index is about a chi-square. Laurent and Massart bound its tail, here over all the features.
     surprise = math.log(30 * compared)
     by_chance = (freedom + 2 * math.sqrt(freedom * surprise) + 2 * surprise) * (1 / trained + 1 / rows)
-    psi, most = float(parts.sum()), present[parts.argmax()]
-    return Drift(name, psi, bool(psi > max(MOVED, by_chance)), labels[most], *shares[:, most].tolist())
+    # Of two groups, one loses what the other gains. The one that grew then comes first.
+    change = (shares[1] - shares[0])[present].round(12)
+    changed = present[np.lexsort((change < 0, -np.abs(change)))[:MOST_GROUPS]].tolist()
+    groups = {at: GroupShares(labels[at], *shares[:, at].tolist()) for at in sorted(changed)}
+    most = groups[changed[0]]
+    return Drift(name, psi, bool(psi > max(MOVED, by_chance)), most.group, most.before, most.now, [*groups.values()])
 
 
 def _counts_by_slot(model: ModelState, feature: Feature) -> Floats:

@@ -11,6 +11,7 @@ from tablebayes.base.errors import TableBayesError, counted, quoted
 from tablebayes.evaluation.drift import drifts, is_training_rows, overlaps_training
 from tablebayes.evaluation.folds import CrossValidation, Refit
 from tablebayes.evaluation.parts import Parts, in_order
+from tablebayes.evaluation.ranking import CURVE_TOPS
 from tablebayes.evaluation.result import Basis, EvaluationResult, LatestScores
 from tablebayes.evaluation.score_drift import score_drift, training_spread
 from tablebayes.evaluation.totals import BatchEvaluator, Totals
@@ -68,7 +69,13 @@ def evaluate(
         return _cross_validated(
             result, CrossValidation(model, data, n_jobs, parts.column if parts else None), cv, evaluator
         )
-    return _with_scores(result, model, found)
+    return _with_scores(_with_gains_curve(result, found), model, found)
+
+
+def _with_gains_curve(result: EvaluationResult, found: Totals) -> EvaluationResult:
+    if not found.metrics or result.positive is None:
+        return result
+    return replace(result, gains_curve=found.metrics.rankings[0].gains(CURVE_TOPS))
 
 
 def _with_drift(
@@ -146,7 +153,7 @@ def _cross_validated(
     result = replace(
         result, basis="cross-validation", description=" ".join(sentences), rows=scored, held_out=True, latest=latest
     )
-    return _with_scores(result, model, found)
+    return _with_scores(_with_gains_curve(result, found), model, found)
 
 
 def _measured(refits: Iterable[Refit], validation: CrossValidation, evaluator: BatchEvaluator) -> Totals | None:

@@ -1,5 +1,6 @@
 """How well a probability ranks the rows that it is about above the others, kept in bounded memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
 from typing import NamedTuple, Self
@@ -13,6 +14,7 @@ MOST_STEPS = 20_000  # past this many distinct scores, the nearest are taken as 
 CURVE_POINTS = 60
 BANDS = 10
 TOPS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)  # shares of the rows, in the gains table
+CURVE_TOPS = (0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 101)))  # and along the gains curve
 ROUNDING = 1e-12  # of a sum of weights, or of a probability that another engine works out
 
 
@@ -125,14 +127,13 @@ class Ranking:
         columns = np.array([bands.least, bands.most, rows, bands.stated / rows, bands.positives / rows])
         return [CalibrationBin(*band) for band in columns.T.tolist()]
 
-    @property
-    def gains(self) -> list[Gain]:
+    def gains(self, tops: Sequence[float] = TOPS) -> list[Gain]:
         _, positives, negatives, _, least, most = (own[::-1] for own in self.steps)
         hits, rows, next_below = np.cumsum(positives), np.cumsum(positives + negatives), np.append(most[1:], 0.0)
         if not positives.any():
             return []
         gains = []
-        for top in TOPS:
+        for top in tops:
             at = rows.searchsorted(top * rows[-1] * (1 - ROUNDING))
             rate, reached = float(hits[at] / rows[at]), float(hits[at] / hits[-1])
             lift = float(reached * rows[-1] / rows[at])

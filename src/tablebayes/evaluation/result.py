@@ -14,6 +14,7 @@ from tablebayes.model.classes import class_name
 from tablebayes.model.state import ModelState
 
 Basis = Literal["cross-validation", "training rows", "partly training rows", "unknown rows", "no target"]
+OTHER_CLASS_LABEL = "(not in the model)"
 
 
 @dataclass(frozen=True)
@@ -63,15 +64,16 @@ class EvaluationResult:
     log_loss: float | None = None
     baseline_log_loss: float | None = None  # of always giving the class table's probabilities
     auc: float | None = None  # with more than two classes, the mean of each against the rest
-    positive: str | None = None  # of two classes, the one that the next six fields are about
+    positive: str | None = None  # of two classes, the one that the next seven fields are about
     gini: float | None = None  # 2 × AUC - 1
     ks: float | None = None
     gains: list[Gain] = field(default_factory=list)
+    gains_curve: list[Gain] = field(default_factory=list)  # the same for each hundredth of the rows; not for parts
     positive_rate: float | None = None  # its share of the rows that have a class
     mean_probability: float | None = None
     predicted_rate: float | None = None  # the share of the rows that are predicted to be of it
     classes: list[ClassScores] = field(default_factory=list)
-    confusion: list[list[float]] = field(default_factory=list)  # actual × predicted, in the order of `classes`
+    confusion: list[list[float]] = field(default_factory=list)  # `actual_classes` × predicted `classes`
     calibrated_class: str | None = None  # None where it is each row's likeliest class
     calibration: list[CalibrationBin] = field(default_factory=list)
     calibration_error: float | None = None  # the mean gap between stated and observed
@@ -86,6 +88,11 @@ class EvaluationResult:
         """The features whose groups' shares have moved since training."""
         return [drift.feature for drift in self.drift if drift.moved]
 
+    @property
+    def actual_classes(self) -> list[str]:
+        """Name the rows of `confusion`. Rows of classes that the model lacks share a last one."""
+        return [*(each.name for each in self.classes), OTHER_CLASS_LABEL][: len(self.confusion)]
+
     def with_scores(self, model: ModelState, metrics: Metrics) -> "EvaluationResult":
         names = [class_name(label) for label in model.classes]
         confusion, total = metrics.confusion[:-1], float(metrics.confusion.sum())
@@ -96,7 +103,7 @@ class EvaluationResult:
             ((auc, roc),) = curves  # the other class's curve is the same, turned over
             curves.insert(1 - positive, (auc, [[round(1 - y, 4), round(1 - x, 4)] for x, y in roc[::-1]]))
             gini, rate = None if auc is None else 2 * auc - 1, float(actual[positive]) / total
-            result = replace(self, gini=gini, ks=claims.ks, gains=claims.gains, positive_rate=rate)
+            result = replace(self, gini=gini, ks=claims.ks, gains=claims.gains(), positive_rate=rate)
         aucs = [auc for auc, _ in curves if auc is not None]
         guess = np.append(model.class_probability, 0).clip(LEAST_PROBABILITY)
         bands = claims.calibration
@@ -114,7 +121,7 @@ class EvaluationResult:
                 )
                 for c, name in enumerate(names)
             ],
-            confusion=confusion.tolist(),
+            confusion=(metrics.confusion if metrics.confusion[-1].any() else confusion).tolist(),
             calibrated_class=None if positive is None else names[positive],
             calibration=bands,
             calibration_error=sum(band.rows * abs(band.stated - band.observed) for band in bands) / total,

@@ -61,7 +61,7 @@ def _scores(e: EvaluationResult) -> Iterator[RenderableType]:
     if len(e.classes) <= MOST_CONFUSED:
         yield heading("Confusion matrix: a row per actual class, a column per predicted class")
         columns = [(c.name, [count_text(row[at]) for row in e.confusion]) for at, c in enumerate(e.classes)]
-        yield WideTable("actual", [c.name for c in e.classes], [columns])
+        yield WideTable("actual", e.actual_classes, [columns])
 
     claim = "the likeliest class" if e.calibrated_class is None else f'"{e.calibrated_class}"'
     yield heading(f"Calibration of the probability of {claim}")
