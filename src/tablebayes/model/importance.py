@@ -10,6 +10,7 @@ from tablebayes.model.terms import LENGTHS
 DECISIVE = 20.0  # points behind the best class; further behind, as with ln 0, moves no answer further
 LEAK_LOSS = 0.15  # of the log-loss of guessing from the class shares
 LEAK_ROWS = 40  # with fewer rows, a column can match the target by chance
+BEYOND_CHANCE = 3.0  # in log-likelihood; it also allows for groups that were chosen by their classes
 
 
 def effects(points: Floats) -> Floats:
@@ -69,6 +70,28 @@ def likely_leaks(model: ModelState) -> list[str]:
     # Each row outside its group's commonest class costs at least ln 2, which rules most columns out at a glance.
     least_right = rows.sum() - limit / np.log(2)
     return [name for name, c in columns.items() if c.max(axis=1).sum() > least_right and _loss(c, shares) < limit]
+
+
+def tells_alone(model: ModelState, feature: Feature) -> bool:
+    """Whether some group of the feature holds far more of some class than chance would put there."""
+    if feature.counts is None:
+        return False
+    counts = feature.counts.reshape(-1, len(model.classes)) / model.row_weights
+    rows = counts.sum(axis=1, keepdims=True)
+    # By Chernoff's bound, chance gives a group such a surplus with a probability under exp(-surprise).
+    surprise = surplus(counts, rows, counts.sum(axis=0) / (rows.sum() or 1.0)).max()
+    return bool(surprise > np.log(counts.size * len(model.shown)) + BEYOND_CHANCE)
+
+
+def surplus(hits: Floats, rows: Floats, usual: Floats | float) -> Floats:
+    """How surprising it is that so many of the rows are hits, where `usual` is their share of all rows.
+
+    It is the log-likelihood ratio of their own rate to the usual one, and 0 where they are no more than usual.
+    """
+    expected = rows * usual
+    with np.errstate(divide="ignore", invalid="ignore"):
+        misses = np.where(rows > hits, (rows - hits) * np.log((rows - hits) / (rows - expected)), 0.0)
+        return np.where(hits > expected * (1 + 1e-9), hits * np.log(hits / expected) + misses, 0.0)
 
 
 def _loss(counts: Floats, shares: Floats) -> float:

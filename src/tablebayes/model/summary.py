@@ -7,7 +7,7 @@ from tablebayes.base.kinds import Kind
 from tablebayes.model.classes import class_name
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import Categories, Groups
-from tablebayes.model.importance import likely_leaks, ranked, telling_terms
+from tablebayes.model.importance import likely_leaks, ranked, telling_terms, tells_alone
 from tablebayes.model.state import Method, ModelState
 
 BY_HAND = {
@@ -59,6 +59,7 @@ class FeatureSummary:
     no_evidence: list[float] | None  # by class only: the points of a row that is in none of the groups
     term_weights: list[float] | None  # in a text whose terms each have their own
     telling_terms: list[list[int]] | None  # in a text, for each class: positions of groups, the most telling first
+    is_covered: bool  # it tells the classes apart, but the fit gave it weight 0 as other features say the same
 
     @property
     def type(self) -> str:
@@ -83,6 +84,7 @@ class Summary:
     left_out: dict[str, str]
     likely_leaks: list[str]
     positive: int | None  # of two classes, the position of the one that is reported on
+    is_edited: bool  # or typed in
 
 
 def summarise(model: ModelState) -> Summary:
@@ -94,10 +96,11 @@ def summarise(model: ModelState) -> Summary:
         method=model.method,
         rows=None if model.class_counts is None else float(model.class_counts.sum()),
         classes=[ClassSummary(*fields) for fields in classes],
-        features=[_feature(feature, importance) for feature, importance in ranked(model)],
+        features=[_feature(model, feature, importance) for feature, importance in ranked(model)],
         left_out=model.unused,
         likely_leaks=likely_leaks(model),
         positive=model.positive,
+        is_edited=not model.follows_recipe,
     )
 
 
@@ -107,7 +110,12 @@ def idle_features(summary: Summary) -> dict[str, list[FeatureSummary]]:
     by_reason: dict[str, list[FeatureSummary]] = {}
     for feature in summary.features:
         if not feature.weight:
-            reason = "Weight 0, used only in pairs" if feature.name in weighed else "Weight 0, as they add nothing"
+            if feature.name in weighed:
+                reason = "Weight 0, used only in pairs"
+            elif summary.is_edited:
+                reason = "Weight 0"
+            else:
+                reason = "Already covered by other columns" if feature.is_covered else "Weight 0, as they add nothing"
             by_reason.setdefault(reason, []).append(feature)
     return by_reason
 
@@ -125,7 +133,7 @@ def leak_warning(column: str) -> str:
     )
 
 
-def _feature(feature: Feature, importance: float) -> FeatureSummary:
+def _feature(model: ModelState, feature: Feature, importance: float) -> FeatureSummary:
     shape = (-1, feature.probability.shape[-1])
     return FeatureSummary(
         name=feature.name,
@@ -141,6 +149,7 @@ def _feature(feature: Feature, importance: float) -> FeatureSummary:
         no_evidence=None if feature.no_evidence_points is None else feature.no_evidence_points.tolist(),
         term_weights=None if feature.term_weights is None else feature.weights.tolist(),
         telling_terms=telling_terms(feature, TELLING_TERMS) if feature.terms else None,
+        is_covered=not feature.weight and bool(model.scored) and tells_alone(model, feature),
     )
 
 
