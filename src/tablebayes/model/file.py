@@ -107,7 +107,7 @@ def _groups_entry(groups: Groups) -> dict[str, Any]:
     if isinstance(groups, Terms):
         return entry | {"open": groups.is_open, "terms": groups.terms}
     if isinstance(groups, Intervals):
-        optional = {"limit": groups.limit, "names": groups.names or None}
+        optional = {"limit": groups.limit, "names": groups.names or None, "whole": groups.whole}
         return entry | {"cuts": groups.cuts, "span": groups.span} | {k: v for k, v in optional.items() if v is not None}
     return entry | {"values": [[text_of(value) for value in values] for values in groups.members]}
 
@@ -215,13 +215,13 @@ def _groups(entry: dict[str, Any], input_: Input) -> Groups:
     if "cuts" in entry:
         cuts = tuple(_array(entry["cuts"], (len(entry["cuts"]),), -math.inf, math.inf).tolist())
         _require(kind.is_ordered and all(a < b for a, b in pairwise(cuts)), f'the cuts of "{column}" are amiss')
-        span = entry["span"] and (float(entry["span"][0]), float(entry["span"][1]))
+        span, whole = (ends and (float(ends[0]), float(ends[1])) for ends in (entry["span"], entry.get("whole")))
         names = tuple(map(str, entry.get("names", ())))
         _require(len(names) in (0, len(cuts) + 1), f'the names of the groups of "{column}" are amiss')
         limit = float(_array(entry["limit"], (), max(cuts, default=-math.inf), math.inf)) if "limit" in entry else None
         for end in cuts if limit is None else (*cuts, limit):
             from_number(end, kind)  # refuses a date outside the calendar
-        return Intervals(input_, cuts, span, names, missing=missing, limit=limit)
+        return Intervals(input_, cuts, span, names, missing=missing, limit=limit, whole=whole)
     members = tuple(tuple(from_text(text, kind) for text in texts) for texts in entry["values"])
     groups = Categories(input_, members, missing=missing)
     _require(all(members[:-1]) and len(groups.slot_of) == sum(map(len, members)), f'"{column}" repeats a value')

@@ -90,6 +90,8 @@ class Intervals(_Groups):
     span: tuple[float, float] | None = field(default=None, compare=False)  # of the values that were cut
     names: tuple[str, ...] = field(default=(), compare=False)  # labels typed by hand, such as 31..40
     limit: float | None = field(default=None, kw_only=True)  # ends the last interval; a value above it is unseen
+    # The least and the greatest value that was counted, where all were whole numbers. It only names groups for readers.
+    whole: tuple[float, float] | None = field(default=None, compare=False, kw_only=True)
 
     @property
     def missing_slot(self) -> int:

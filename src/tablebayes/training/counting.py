@@ -17,7 +17,7 @@ from tablebayes.io.batch import Batch
 from tablebayes.io.labelled import Labelled, Labelling
 from tablebayes.model.classes import sorted_classes
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Categories, Groups, Terms, with_missing
+from tablebayes.model.groups import Categories, Groups, Intervals, Terms, with_missing
 from tablebayes.scoring.binning import Binner, count_slots
 from tablebayes.scoring.plan import Matcher
 from tablebayes.scoring.values import InputValues
@@ -180,4 +180,6 @@ def _union(a: Groups, b: Groups) -> Groups:
         known = a.slot_of
         if new := [values for values in b.members if values[0] not in known]:
             a = replace(a, members=(*a.members, *new))
+    if isinstance(a, Intervals) and isinstance(b, Intervals) and a.whole != b.whole:
+        a = replace(a, whole=(min(a.whole + b.whole), max(a.whole + b.whole)) if a.whole and b.whole else None)
     return with_missing(a, a.missing or b.missing)

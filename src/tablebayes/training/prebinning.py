@@ -14,6 +14,7 @@ from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind, Value
 from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Categories, Groups, Intervals
+from tablebayes.model.inputs import Input
 from tablebayes.scoring.binning import Binner, count_slots
 from tablebayes.scoring.values import InputValues
 from tablebayes.training.candidate_cuts import Candidates, candidate_cuts
@@ -149,9 +150,9 @@ def _given_categories(given: Categories, values: InputValues) -> Categories:
 
 
 def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates: Candidates) -> Groups | str:
-    span = _span(candidates.edges)
+    span, whole = _span(candidates.edges), whole_range(spec.input, candidates.edges) if candidates.is_whole else None
     if isinstance(spec.bins, Intervals):
-        return replace(spec.bins, input=spec.input, span=spec.bins.span or span, missing=False)
+        return replace(spec.bins, input=spec.input, span=spec.bins.span or span, missing=False, whole=whole)
 
     def spread(weights: Floats | None) -> ValueCounts:
         return value_counts(values.numbers(spec.input), weights)
@@ -168,7 +169,14 @@ def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates:
         if spec.bins is None
         else equal_frequency_cuts(spread(sample.weights), spec.bins, spec.input.cut_kind)
     )
-    return Intervals(spec.input, tuple(cuts.tolist()), span)
+    return Intervals(spec.input, tuple(cuts.tolist()), span, whole=whole)
+
+
+def whole_range(input_: Input, numbers: Floats) -> tuple[float, float] | None:
+    """Return the least and the greatest of a column's numbers, or None unless they are all whole."""
+    if input_.transform or input_.cut_kind is not Kind.NUMBER or not len(numbers) or np.any(numbers % 1):
+        return None
+    return float(numbers.min()), float(numbers.max())
 
 
 def _span(ordered: Floats) -> tuple[float, float] | None:

@@ -1,9 +1,11 @@
 """Adding new rows to a model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError, counted, listed, quoted, warn
 from tablebayes.io.labelled import Labelled
 from tablebayes.model.groups import Categories, Intervals
@@ -11,8 +13,9 @@ from tablebayes.model.state import ModelState
 from tablebayes.scoring.values import InputValues
 from tablebayes.training.adding import added, classes_with, need_counts
 from tablebayes.training.class_counts import check_is_classification, count_classes
-from tablebayes.training.counting import Counts, count
+from tablebayes.training.counting import Counts, Layout, count
 from tablebayes.training.fit import Learned
+from tablebayes.training.prebinning import whole_range
 from tablebayes.training.sample import SAMPLE_ROWS, Draw, Sample
 from tablebayes.training.spelling_notes import spelling_notes
 
@@ -34,10 +37,11 @@ def update(model: ModelState, data: Labelled, n_jobs: int | None) -> Learned:
             f'The model was fitted with the weights in "{model.recipe.weight}". These rows have none, so each counts 1.'
         )
 
-    new = count(data, [feature.groups for feature in model.features], class_counts.classes, is_classic, n_jobs)
     cut = [side for f in model.features if not f.is_pair and isinstance(side := f.groups[0], Intervals)]
     cut = [side for side in cut if not side.input.transform]
-    _check_cuts(cut, Draw([c.name for side in cut for c in side.input.columns]).sample(data, class_counts, n_jobs))
+    sample = Draw([c.name for side in cut for c in side.input.columns]).sample(data, class_counts, n_jobs)
+    _check_cuts(cut, sample)
+    new = count(data, _with_whole_ranges(model, cut, sample), class_counts.classes, is_classic, n_jobs)
     notes = [*data.source.notes, *class_counts.notes, *new.notes]
     notes += [f'Read class "{label}" as "{known}".' for label, known in renamed.items()]
     if fresh := [label for label in classes if label not in model.classes]:
@@ -72,11 +76,28 @@ def _uncounted(model: ModelState, new: Counts) -> list[str]:
     return notes
 
 
+def _with_whole_ranges(model: ModelState, columns: Sequence[Intervals], sample: Sample) -> Layout:
+    """Return the model's groups, each saying which whole numbers the new rows bring to it."""
+    ranges = {
+        side.name: whole_range(side.input, np.append(_finite_numbers(side, sample), side.whole))
+        for side in columns
+        if side.whole
+    }
+    return [
+        tuple(replace(s, whole=ranges.get(s.name)) if isinstance(s, Intervals) and s.whole else s for s in f.groups)
+        for f in model.features
+    ]
+
+
+def _finite_numbers(groups: Intervals, sample: Sample) -> Floats:
+    numbers = InputValues(sample.batch).numbers(groups.input)
+    return np.asarray(numbers[np.isfinite(numbers)])
+
+
 def _check_cuts(columns: Sequence[Intervals], sample: Sample) -> None:
     unsuitable = []
     for groups in columns:
-        numbers = InputValues(sample.batch).numbers(groups.input)
-        numbers = numbers[np.isfinite(numbers)]
+        numbers = _finite_numbers(groups, sample)
         low, high = groups.span or (np.inf, -np.inf)
         # A few rows always fall a little outside a range that was itself taken from a few rows.
         margin = 0.1 * (high - low) if groups.span else 0.0
