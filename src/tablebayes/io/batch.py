@@ -12,10 +12,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tablebayes.base.arrays import Codes, Floats, Positions
+from tablebayes.base.arrays import Codes, Floats, Hashes, Positions
 from tablebayes.base.kinds import Kind, Value, is_blank
 from tablebayes.io.convert import Converted, as_numbers, convert
-from tablebayes.io.distinct import distinct
+from tablebayes.io.distinct import distinct, hashes_of
+from tablebayes.io.pool import taken
 from tablebayes.io.schema import NO_PATTERN
 
 
@@ -34,6 +35,7 @@ class Batch:
     start: int = 0  # where the first row stands in the source
     convert: Callable[[pl.Series, Kind], Converted] = convert  # a source's applies its schema
     unreadable: dict[str, int] = field(default_factory=dict, init=False)  # in the columns converted so far
+    _hashes: dict[str, Hashes] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, frame: pl.DataFrame, start: int = 0) -> Self:
@@ -50,6 +52,12 @@ class Batch:
             return column.alias(column.name + NO_PATTERN) if column.name.endswith("$") else column
         assert self.matrix is not None
         return pl.Series(name, np.ascontiguousarray(self.matrix[:, column]))
+
+    def hashes(self, name: str) -> Hashes:
+        """Return a hash of each cell as it came. They are kept, since several searches compare a sample's rows."""
+        if name not in self._hashes:
+            self._hashes[name] = hashes_of(self.raw(name))
+        return self._hashes[name]
 
     def numbers(self, name: str, kind: Kind) -> Floats:
         """Return an ordered column on the scale of its cuts. NaN is missing or unreadable."""
@@ -99,8 +107,8 @@ class Batch:
         """Keep these rows, given in ascending order."""
         if len(rows) == self.height:
             return self
-        positions = pl.Series(rows, dtype=pl.UInt32)
-        columns = self._each(lambda series: series[positions])
+        positions = rows.astype(np.uint32)
+        columns = self._each(lambda series: taken(series, positions))
         matrix = None if self.matrix is None else self.matrix[rows]
         return replace(self, height=len(rows), columns=columns, matrix=matrix)
 
@@ -135,4 +143,7 @@ def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
 
 
 def _copy_strings(series: pl.Series) -> pl.Series:
-    return pl.Series(series.name, series.to_list(), pl.String) if series.dtype == pl.String else series
+    if series.dtype != pl.String:
+        return series
+    codes, texts = distinct(series)
+    return taken(pl.Series(series.name, texts.to_list(), pl.String), codes)

@@ -17,7 +17,7 @@ from tablebayes.base.reading_rules import ReadingRules
 from tablebayes.io.dates import date_readings, has_points
 from tablebayes.io.distinct import distinct
 from tablebayes.io.numbers import BOUND, TIME_OF_DAY, are_integers, bound_readings, number_readings, seconds_of
-from tablebayes.io.pool import matching, trimmed
+from tablebayes.io.pool import matching, taken, trimmed
 from tablebayes.io.readings import Readings
 from tablebayes.io.schema import ColumnSchema, Schema, TextStyle, column_schema
 
@@ -68,7 +68,7 @@ def convert(series: pl.Series, kind: Kind, schema: Schema = NO_SCHEMA) -> Conver
     codes, values = distinct(texts)
     parsed, lost = _parse(trimmed(values), kind, column)
     unreadable = np.flatnonzero(np.isin(codes, lost)) if len(lost) else NO_ROWS
-    return Converted(parsed.alias(series.name).gather(codes.view(np.uint32)), unreadable)
+    return Converted(taken(parsed, codes).alias(series.name), unreadable)
 
 
 def converter(rules: ReadingRules) -> Callable[[pl.Series, Kind], Converted]:
@@ -157,7 +157,7 @@ def _parse(texts: pl.Series, kind: Kind, column: ColumnSchema) -> Converted:
         values = _resolve_ambiguous(readings, texts, kind, column.month_first)
     numbers = {"true": 1, "false": 0, **column.rules.word_codes} if kind is Kind.NUMBER else {}
     lost, words = [], {word.lower(): number for word, number in numbers.items()}
-    for row, text in zip(rows := np.flatnonzero(np.isnan(values)), texts.gather(rows).to_list(), strict=True):
+    for row, text in zip(rows := np.flatnonzero(np.isnan(values)), taken(texts, rows).to_list(), strict=True):
         if text and text.lower() in words:
             values[row] = words[text.lower()]
         elif text and not is_placeholder(text, missing):
@@ -176,13 +176,13 @@ def _read_numbers(texts: pl.Series, column: ColumnSchema) -> Readings:
     """Read numbers, and among the other cells, bounds such as <0.4 and times of day."""
     first, second = map(np.copy, number_readings(texts, column.only_decimal, column.style.points_are_plain))
     rest = np.flatnonzero(np.isnan(first) & np.isnan(second))
-    others = texts.gather(rest)
+    others = taken(texts, rest)
     if len(rows := rest[matching(others, BOUND)]):
         first[rows], second[rows] = bound_readings(
-            texts.gather(rows), column.only_decimal, column.style.points_are_plain
+            taken(texts, rows), column.only_decimal, column.style.points_are_plain
         )
     if column.rules.notation == "time" and len(rows := rest[matching(others, TIME_OF_DAY)]):
-        first[rows] = second[rows] = seconds_of(texts.gather(rows))
+        first[rows] = second[rows] = seconds_of(taken(texts, rows))
     return Readings(first, second)
 
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from tablebayes.io.pool import is_worth_pool, matching
+from tablebayes.io.pool import is_worth_pool, matching, taken
 from tablebayes.io.readings import Readings
 
 Pair = tuple[datetime | None, datetime | None]  # with the day first, and with the month first
@@ -51,12 +51,12 @@ def date_readings(texts: pl.Series, date_format: str | None, digits_too: bool = 
     if digits_too:
         is_open = is_open | matching(texts, f"^[0-9]{{8}}$|{SERIAL}")
     if is_worth_pool(texts) and not date_format and len(rows := np.flatnonzero(matching(texts, ISO))):
-        iso = texts.gather(rows).str.strip_suffix("Z")
+        iso = taken(texts, rows).str.strip_suffix("Z")
         attempts = [iso.str.to_datetime(format_, time_unit="us", strict=False) for format_ in ISO_FORMATS]
         both[:, rows] = pl.select(pl.coalesce(attempts)).to_series().to_numpy()
         is_open = is_open & np.isnan(both[0])
     if len(rows := np.flatnonzero(is_open)):
-        pairs = [_read(text, date_format, digits_too) for text in texts.gather(rows).to_list()]
+        pairs = [_read(text, date_format, digits_too) for text in taken(texts, rows).to_list()]
         for way, moments in enumerate(zip(*pairs, strict=True)):
             both[way, rows] = pl.Series(moments, dtype=pl.Datetime("us")).to_numpy()
     return Readings(both[0], both[1])
@@ -69,7 +69,7 @@ def has_points(date: str) -> bool:
 
 def short_dates(texts: pl.Series) -> frozenset[str]:
     """Return the distinct dates such as 23/01/05 that the texts begin with."""
-    return frozenset(text[:8] for text in texts.gather(np.flatnonzero(matching(texts, SHORT))).to_list())
+    return frozenset(text[:8] for text in taken(texts, np.flatnonzero(matching(texts, SHORT))).to_list())
 
 
 def may_begin_with_year(dates: Collection[str]) -> bool:

@@ -2,10 +2,10 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from tablebayes.base.arrays import Codes
+from tablebayes.base.arrays import Codes, Hashes
 from tablebayes.base.kernels import kernel
+from tablebayes.io.pool import taken
 
 FEW_ROWS = 100  # Python has numbered so many texts before Polars has hashed one
 
@@ -19,12 +19,16 @@ def distinct(series: pl.Series) -> tuple[Codes, pl.Series]:
     if len(series) <= FEW_ROWS and series.dtype == pl.String:
         found: dict[str | None, int] = {}
         codes = np.array([found.setdefault(text, len(found)) for text in series.to_list()], np.int32)
-        return codes, pl.Series(series.name, list(found), pl.String)
-    codes, first_rows = number_hashes(np.ascontiguousarray(series.hash().to_numpy()))
-    return codes, series[first_rows.astype(np.uint32)]
+        return codes, series if len(found) == len(codes) else pl.Series(series.name, list(found), pl.String)
+    codes, first_rows = number_hashes(hashes_of(series))
+    return codes, taken(series, first_rows)
 
 
-def number_hashes(hashes: NDArray[np.uint64]) -> tuple[Codes, Codes]:
+def hashes_of(series: pl.Series) -> Hashes:
+    return np.ascontiguousarray(series.hash().to_numpy())
+
+
+def number_hashes(hashes: Hashes) -> tuple[Codes, Codes]:
     """Return each row's code, and the first row that has each code."""
     codes, first_rows = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
     # A small table stays in the processor's cache, so start with one.
@@ -35,7 +39,7 @@ def number_hashes(hashes: NDArray[np.uint64]) -> tuple[Codes, Codes]:
 
 
 @kernel("int64(const uint64[::1], int32[::1], int32[::1], int32[::1])")
-def _number_hashes(hashes: NDArray[np.uint64], table: Codes, codes: Codes, first_rows: Codes) -> int:
+def _number_hashes(hashes: Hashes, table: Codes, codes: Codes, first_rows: Codes) -> int:
     """Open addressing. Returns how many values there are, or -1 if the table is too small."""
     mask = len(table) - 1
     found = 0

@@ -7,7 +7,7 @@ import polars as pl
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.reading_rules import BOUND_NUDGE
-from tablebayes.io.pool import matching, replaced
+from tablebayes.io.pool import matching, replaced, taken
 from tablebayes.io.readings import Readings
 
 EXACT = 2**53  # floats tell whole numbers apart only up to here
@@ -40,16 +40,16 @@ def number_readings(texts: pl.Series, decimal: str | None, points_are_plain: boo
     """Read trimmed texts with either decimal mark. With `points_are_plain`, 1.234 is not in doubt."""
     plain = _floats(texts)
     if np.isnan(plain).any() and len(wide := np.flatnonzero(matching(texts, FULL_WIDTH))):
-        texts = texts.clone().scatter(wide, [unicodedata.normalize("NFKC", text) for text in texts.gather(wide)])
+        texts = texts.clone().scatter(wide, [unicodedata.normalize("NFKC", text) for text in taken(texts, wide)])
     point, comma = plain.copy(), plain.copy()
     is_open = np.isnan(plain)
     if decimal == "," or not (points_are_plain or decimal):
         is_open |= matching(texts, r"\.")
     rows = np.flatnonzero(is_open)
     point[rows] = comma[rows] = np.nan
-    rows = rows[matching(texts.gather(rows), NUMERIC)]
+    rows = rows[matching(taken(texts, rows), NUMERIC)]
     if len(rows):
-        point[rows], comma[rows] = _read_both_ways(texts.gather(rows))
+        point[rows], comma[rows] = _read_both_ways(taken(texts, rows))
     if decimal:
         return Readings(*[point if decimal == "." else comma] * 2)
     return Readings(point, comma)
@@ -89,9 +89,9 @@ def _read_both_ways(texts: pl.Series) -> tuple[Floats, Floats]:
         texts = replaced(texts, f"^{BEFORE}|{AFTER}$", "")
     point, comma = np.full((2, len(texts)), np.nan)
     if len(rows := np.flatnonzero(matching(texts, WITH_POINT))):
-        point[rows] = _floats(replaced(texts.gather(rows), f",|{GAP}", ""))
+        point[rows] = _floats(replaced(taken(texts, rows), f",|{GAP}", ""))
     if len(rows := np.flatnonzero(matching(texts, WITH_COMMA))):
-        comma[rows] = _floats(replaced(replaced(texts.gather(rows), rf"\.|{GAP}", ""), ",", "."))
+        comma[rows] = _floats(replaced(replaced(taken(texts, rows), rf"\.|{GAP}", ""), ",", "."))
     for numbers in (point, comma):
         # Dividing by 100 can miss the nearest float, and so put a value on the wrong side of a cut.
         numbers[is_percent] = [float(f"{number / 100:.15g}") for number in numbers[is_percent]]
@@ -111,4 +111,4 @@ def are_integers(numbers: Floats, texts: pl.Series) -> bool:
     """Say whether numbers are whole, and written so: 2.0 is a float, as a label must keep its type."""
     rows = np.flatnonzero(~np.isnan(numbers))
     is_whole = np.all(np.abs(numbers[rows]) < 2**63) and np.all(numbers[rows] == np.floor(numbers[rows]))
-    return bool(is_whole and not matching(texts.gather(rows), r"[.,]00?$").any())
+    return bool(is_whole and not matching(taken(texts, rows), r"[.,]00?$").any())

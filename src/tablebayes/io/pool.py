@@ -5,9 +5,11 @@ import re
 import sys
 import threading
 from functools import cache
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Flags, Positions
 from tablebayes.base.errors import TableBayesError
@@ -29,6 +31,11 @@ def need_pool() -> None:
             "Polars cannot read or write files in a process that was forked after it was used; "
             'pass the data as a frame, or start processes with multiprocessing.get_context("spawn")'
         )
+
+
+def taken(series: pl.Series, rows: NDArray[np.integer[Any]]) -> pl.Series:
+    """Return these rows. `Series.gather` would run a query, which costs more than taking a thousand."""
+    return series[pl.Series(rows.astype(np.uint32, copy=False))]
 
 
 def is_worth_pool(texts: pl.Series) -> bool:

@@ -17,7 +17,7 @@ from tablebayes.io.convert import is_whole_decimal, plain_numbers
 from tablebayes.io.dates import date_readings, short_dates
 from tablebayes.io.distinct import distinct
 from tablebayes.io.numbers import BOUND, EXACT, TIME_OF_DAY, are_integers, number_readings
-from tablebayes.io.pool import is_worth_pool, matching, trimmed
+from tablebayes.io.pool import is_worth_pool, matching, taken, trimmed
 from tablebayes.io.readings import Votes
 from tablebayes.io.schema import ColumnSchema, Schema
 
@@ -114,7 +114,7 @@ def _profile_integers(integers: pl.Series) -> ColumnProfile:
 
 
 def _probe(cells: pl.Series) -> pl.Series:
-    return cells.gather(np.linspace(0, len(cells) - 1, min(len(cells), PROBE_ROWS)).astype(np.uint32))
+    return taken(cells, np.linspace(0, len(cells) - 1, min(len(cells), PROBE_ROWS), dtype=np.intp))
 
 
 def _is_mostly_words(cells: pl.Series, column: ColumnSchema) -> bool:
@@ -144,7 +144,7 @@ def _code_traits(texts: pl.Series, numbers: Floats) -> Trait:
     traits = Trait.NONE
     if np.any(numbers > np.floor(numbers)):  # among fractions, 007 is only padded
         return traits
-    if len(rows := np.flatnonzero(np.abs(numbers) >= EXACT)) and matching(texts.gather(rows), "^-?[0-9]+$").any():
+    if len(rows := np.flatnonzero(np.abs(numbers) >= EXACT)) and matching(taken(texts, rows), "^-?[0-9]+$").any():
         traits |= Trait.HUGE
     if is_worth_pool(texts):  # several times faster than the pattern alone
         texts = texts.filter(texts.str.starts_with("0"))
@@ -172,7 +172,7 @@ def _profile_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchem
         if not len(found := np.flatnonzero(is_left & is_of_type)):
             return ColumnProfile()
         is_left[found] = False
-        examples = tuple(dict.fromkeys(texts.gather(found[: 2 * MANY]).to_list()))[:MANY]
+        examples = tuple(dict.fromkeys(taken(texts, found[: 2 * MANY]).to_list()))[:MANY]
         return ColumnProfile(Counter({type_: int(rows[found].sum())}), {type_: examples})
 
     profile = ColumnProfile(Counter(placeholder=int(rows[matching(texts, "^$")].sum())))
@@ -196,7 +196,7 @@ def _profile_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchem
             is_left &= ~is_number
     if is_left.any():
         profile += take("time", matching(texts, TIME_OF_DAY)) + take("bound", matching(texts, BOUND))
-    words = _count_words(texts.gather(np.flatnonzero(is_left)), rows[is_left])
+    words = _count_words(taken(texts, np.flatnonzero(is_left)), rows[is_left])
     return profile + ColumnProfile(words=words) + take("word", is_left)
 
 

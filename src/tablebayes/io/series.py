@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from tablebayes.base.arrays import MIXER
 from tablebayes.base.errors import TableBayesError
 from tablebayes.io.distinct import number_hashes
+from tablebayes.io.pool import taken
 
 MANY_ROWS = 10_000
 
@@ -59,8 +59,7 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
 
 def _gathered(name: str, values: list[Any], codes: Any) -> pl.Series:
     """Build `values[codes]`. The code -1 is missing: it wraps round to pick a None at the end."""
-    positions: NDArray[np.uint32] = np.minimum(codes.astype(np.uint32), len(values))
-    return _from_objects(name, [*values, None]).alias("")[pl.Series(positions)].alias(name)
+    return taken(_from_objects(name, [*values, None]), np.minimum(codes.astype(np.uint32), len(values)))
 
 
 def _from_numpy(name: str, array: Any) -> pl.Series:

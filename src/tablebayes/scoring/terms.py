@@ -5,9 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
+from tablebayes.base.arrays import MIXER, Codes, Floats, Hashes, Positions
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kernels import kernel
 from tablebayes.base.kinds import Kind
@@ -156,7 +155,7 @@ def joined(parts: Sequence[HeldTerms]) -> HeldTerms:
 
 
 @kernel("void(const uint32[::1], const int64[:, ::1], uint64[::1])")
-def _hash(characters: Characters, bounds: Positions, hashes: NDArray[np.uint64]) -> None:
+def _hash(characters: Characters, bounds: Positions, hashes: Hashes) -> None:
     for term in range(len(bounds)):
         key = MIXER
         for at in range(bounds[term, 0], bounds[term, 1]):
@@ -165,7 +164,7 @@ def _hash(characters: Characters, bounds: Positions, hashes: NDArray[np.uint64])
 
 
 @kernel("int64(const uint64[::1], uint64[:, ::1], int64, boolean, int32[::1])")
-def _look_up(hashes: NDArray[np.uint64], table: NDArray[np.uint64], size: int, grow: bool, numbers: Codes) -> int:
+def _look_up(hashes: Hashes, table: Hashes, size: int, grow: bool, numbers: Codes) -> int:
     """Open addressing. Returns how many keys the table then holds."""
     mask = np.uint64(len(table) - 1)
     for term in range(len(hashes)):

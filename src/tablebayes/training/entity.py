@@ -5,7 +5,6 @@ An entity is unlike a shop or a product: new rows will bring new ones, so nothin
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from tablebayes.base.arrays import MIXER, Codes
 from tablebayes.io.batch import Batch
-from tablebayes.io.distinct import distinct, number_hashes
+from tablebayes.io.distinct import number_hashes
 from tablebayes.io.labelled import Labelled
 from tablebayes.training.sample import Sample, has_key, row_hashes
 
@@ -50,7 +49,9 @@ class Repeats:
 
     def agree_in(self, column: NDArray[Any], least: float = FIXED) -> bool:
         """Say whether the rows of a key have this share of the agreement that chance leaves room for."""
-        if len(self.rows) < FEW_KEYS or (agreement := np.mean(column[self.rows] == column[self.others])) < least:
+        if len(self.rows) < FEW_KEYS:
+            return False
+        if (agreement := np.count_nonzero(column[self.rows] == column[self.others]) / len(self.rows)) < least:
             return False
         by_chance = np.sum((np.unique(column[self.rows], return_counts=True)[1] / len(self.rows)) ** 2)
         return bool(agreement - by_chance > least * (1 - by_chance) > 0)
@@ -67,16 +68,16 @@ def possible_keys(data: Labelled) -> list[str]:
 
 def find_entity(sample: Sample, keys: Sequence[str], columns: Sequence[str]) -> str | None:
     """Return the one of `keys` that names an entity. `columns` are those that the model learns from."""
-    hashed = cache(lambda column: row_hashes(sample.batch, [column]))
     found: dict[str, tuple[bool, int]] = {}
     for key in keys:
         cells, others = sample.batch.raw(key), [c for c in _some(columns) if c != key]
-        if cells.dtype.is_float() or not others or _probed(cells) < FEW_KEYS:
+        if cells.dtype.is_float() or not others or _probed(sample.batch, key) < FEW_KEYS:
             continue
         repeats, is_named = Repeats(key_codes(sample.batch, [key]), sample.share), is_named_like_one(cells)
         if not LEAST_ROWS <= repeats.rows_a_key <= (BY_NAME if is_named else BY_BOTH):
             continue
-        fixed, has_one_class = sum(repeats.agree_in(hashed(c)) for c in others), repeats.have_one_class(sample)
+        fixed = sum(repeats.agree_in(sample.batch.hashes(column)) for column in others)
+        has_one_class = repeats.have_one_class(sample)
         signs = {
             BY_NAME: is_named,
             BY_BOTH: has_one_class and fixed >= max(SOME_COLUMNS, SOME_FIXED * len(others)),
@@ -98,20 +99,20 @@ def find_unnamed_entity(sample: Sample, columns: Sequence[str]) -> tuple[str, ..
     def is_likely(repeats: Repeats, most_rows: float) -> bool:
         return bool(repeats.keys * ABOUT_TWO <= sample.batch.height and repeats.rows_a_key <= most_rows)
 
-    hashed = cache(lambda column: row_hashes(sample.batch, [column]))
-    repeats = [Repeats(number_hashes(hashed(c))[0], 1) for c in columns if _probed(sample.batch.raw(c)) >= FEW_KEYS]
+    batch = sample.batch
+    repeats = [Repeats(number_hashes(batch.hashes(c))[0], 1) for c in columns if _probed(batch, c) >= FEW_KEYS]
     repeats = [own for own in repeats if is_likely(own, BY_BOTH)]
     for own in sorted(repeats, key=lambda own: -own.keys)[:FINEST]:
-        linked = tuple(column for column in columns if own.agree_in(hashed(column), LINKED))
+        linked = tuple(column for column in columns if own.agree_in(batch.hashes(column), LINKED))
         if 1 < len(linked) < len(columns):
-            together = Repeats(key_codes(sample.batch, linked), 1)
+            together = Repeats(key_codes(batch, linked), 1)
             if is_likely(together, BY_COLUMNS) and together.have_one_class(sample):
                 return linked
     return ()
 
 
 def is_named_like_one(key: pl.Series) -> bool:
-    addresses = key.drop_nulls().head(FEW_KEYS)
+    addresses = (key.drop_nulls() if key.null_count() else key).head(FEW_KEYS)
     return bool(NAME.fullmatch(key.name.strip())) or all(ADDRESS.fullmatch(str(value)) for value in addresses)
 
 
@@ -121,9 +122,9 @@ def key_codes(batch: Batch, columns: Sequence[str]) -> Codes:
     return number_hashes(np.where(has_key(batch, columns), row_hashes(batch, columns), alone))[0]
 
 
-def _probed(cells: pl.Series) -> int:
+def _probed(batch: Batch, column: str) -> int:
     """Count the distinct values among some of the rows."""
-    return len(distinct(cells[np.arange(0, len(cells), 1 + len(cells) // PROBE).astype(np.uint32)])[1])
+    return len(set(batch.hashes(column)[:: 1 + batch.height // PROBE].tolist()))
 
 
 def _some(columns: Sequence[str]) -> Sequence[str]:

@@ -3,12 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
+from tablebayes.base.arrays import MIXER, Codes, Floats, Hashes, Positions
 from tablebayes.training.sample import SEED, Sample
-
-Hashes = NDArray[np.uint64]
 
 
 class Dealt(NamedTuple):

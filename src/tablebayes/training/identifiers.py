@@ -9,8 +9,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from tablebayes.base.arrays import Floats
+from tablebayes.base.kinds import Kind
 from tablebayes.base.limits import MOST_CATEGORIES
+from tablebayes.base.threads import in_threads
+from tablebayes.model.inputs import Input
+from tablebayes.scoring.values import InputValues
 from tablebayes.training.cuts import ValueCounts, value_counts
+from tablebayes.training.inputs import InputSpec
+from tablebayes.training.sample import Sample
 
 FEW_ROWS = 36  # in a table this small, any column may have a value per row
 MOSTLY = 0.9  # of an identifier's values are distinct
@@ -18,10 +24,38 @@ SPARSEST = 4  # row numbers fill at least one in so many of their range
 UNLIKELY = 0.01  # the chance that a measurement in a small table would never repeat
 FEW_REPEATS = 0.15  # of those that chance would give
 NUMBERED = re.compile(r"(\D*)([0-9]{1,9})(\D*)")
+HEAD_ROWS = 32  # that show the fractions of most measurements, and so spare them a sort
 IDENTIFIER = "identifier"
 
 
-def why_not_categories(values: Sequence[object], rows: Floats, population: float) -> str | None:
+def find_identifiers(sample: Sample, specs: Sequence[InputSpec], n_jobs: int | None) -> dict[str, str]:
+    """Return the inputs that have too many values to learn from, each with the reason. Named ones are kept."""
+    specs = [spec for spec in specs if not spec.is_named]
+    texts = [spec.input for spec in specs if spec.is_categorical and spec.input.kind is Kind.TEXT]
+    numbers = [spec.input for spec in specs if not spec.is_categorical and spec.input.cut_kind is Kind.NUMBER]
+    inputs = texts + _without_fractions(InputValues(sample.batch.slice(0, HEAD_ROWS)), numbers)
+    chunks = in_threads(lambda some: {own.name: _reason(sample, own) for own in some}, sample.chunks(inputs), n_jobs)
+    return {name: reason for chunk in chunks for name, reason in chunk.items() if reason}
+
+
+def _without_fractions(values: InputValues, inputs: Sequence[Input]) -> list[Input]:
+    with_fractions: set[str] = set()
+    for block, positions in values.number_blocks(inputs):
+        fractions = np.sum(block > np.floor(block), axis=0)
+        with_fractions.update(name for name, at in positions.items() if fractions[at])
+    return [input_ for input_ in inputs if input_.name not in with_fractions]
+
+
+def _reason(sample: Sample, input_: Input) -> str | None:
+    values = InputValues(sample.batch)
+    if input_.kind is not Kind.TEXT:
+        return IDENTIFIER if is_running_number(value_counts(values.numbers(input_), None), sample.population) else None
+    codes, distinct = values.coded(input_)
+    rows = np.bincount(codes, minlength=len(distinct))[[value is not None for value in distinct]].astype(np.float64)
+    return _why_not_categories(distinct, rows, sample.population * rows.sum() / sample.batch.height)
+
+
+def _why_not_categories(values: Sequence[object], rows: Floats, population: float) -> str | None:
     """`rows` says how often each of the values that are not None occurs in a sample of `population` rows."""
     total = rows.sum()
     if len(rows) >= MOSTLY * total and (total > FEW_ROWS or _are_numbered(values, rows)):

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
+from tablebayes.base.arrays import MIXER, Codes, Floats, Hashes, Positions
 from tablebayes.io.batch import Batch
 from tablebayes.io.distinct import number_hashes
 from tablebayes.training.entity import find_unnamed_entity, key_codes
@@ -99,7 +98,7 @@ def _are_copies(sample: Sample, columns: Sequence[str]) -> bool:
     rows = float(weights.sum())
     # A sample of a large table holds both of two copies only now and then.
     most = rows * (1 - (1 - MOSTLY) * sample.share)
-    halves: list[NDArray[np.uint64]] = [np.zeros(sample.batch.height, np.uint64)] * 2
+    halves: list[Hashes] = [np.zeros(sample.batch.height, np.uint64)] * 2
     for at, column in enumerate(columns, 1):
         halves[at % 2] = halves[at % 2] * MIXER + row_hashes(sample.batch, [column])
         if at & (at - 1) == 0 and _count(halves[0] * MIXER + halves[1]) > most:  # most tables end at a column or two
@@ -138,5 +137,5 @@ def _is_too_even(sizes: Positions) -> bool:
     return bool(mean <= FEW_COPIES and sizes.var() < least)
 
 
-def _count(hashes: NDArray[np.uint64]) -> int:
+def _count(hashes: Hashes) -> int:
     return len(number_hashes(hashes * MIXER)[1])

@@ -20,13 +20,11 @@ from tablebayes.scoring.values import InputValues
 from tablebayes.training.candidate_cuts import Candidates, candidate_cuts
 from tablebayes.training.counting import check_size
 from tablebayes.training.cuts import ValueCounts, equal_frequency_cuts, value_counts
-from tablebayes.training.identifiers import IDENTIFIER, is_running_number, why_not_categories
 from tablebayes.training.inputs import InputSpec
 from tablebayes.training.sample import SAMPLE_ROWS, Sample
 
 CELLS = 255  # single rare values can carry a signal, so candidate cuts must be fine
 COARSE_CELLS, MANY_VALUES = 63, 10_000_000  # among hundreds of columns, one cut's exact place matters little
-COLUMNS_AT_ONCE = 32  # a row-major table is read fastest a few cache lines at a time
 MANY_CLASSES = 12  # from here on, even cuts are too coarse to fall where each class starts and ends
 # A value stands out if it has so many times the rows of those around it, or is so many usual steps from the next.
 SPIKE_ROWS, SPIKE_GAP, AROUND = 3.0, 10.0, 5
@@ -67,41 +65,39 @@ class Prebins(NamedTuple):
         return np.flatnonzero(stands_out)
 
 
-def prebin(sample: Sample, specs: Sequence[InputSpec], by_class: bool, n_jobs: int | None) -> dict[str, Prebins | str]:
-    """Return each input's prebins, or why it is left out. `by_class` allows for a cut at each end of each class."""
-    size = min(COLUMNS_AT_ONCE, math.ceil(len(specs) / 4)) or 1
+def prebin(sample: Sample, specs: Sequence[InputSpec], by_class: bool, n_jobs: int | None) -> list[Prebins]:
+    """Return each input's prebins. `by_class` allows for a cut at each end of each class."""
     cells = COARSE_CELLS if min(sample.rows, SAMPLE_ROWS) * len(specs) > MANY_VALUES else CELLS
     work = partial(prebin_chunk, sample, cells=cells, by_class=by_class and sample.classes >= MANY_CLASSES)
-    chunks = in_threads(work, [specs[at : at + size] for at in range(0, len(specs), size)], n_jobs)
-    return {name: found for chunk in chunks for name, found in chunk.items()}
+    return [prebins for chunk in in_threads(work, sample.chunks(specs), n_jobs) for prebins in chunk.values()]
 
 
 def prebin_chunk(
     sample: Sample, specs: Sequence[InputSpec], cells: int = CELLS, by_class: bool = False
-) -> dict[str, Prebins | str]:
+) -> dict[str, Prebins]:
     values = InputValues(sample.batch)
     cut = [spec.input for spec in specs if not spec.is_categorical]
     candidates = candidate_cuts(values, cut, sample.weights, cells, sample.labels if by_class else None)
-    found = {
-        spec.input.name: _categories(sample, values, spec)
+    groups = [
+        _categories(values, spec)
         if spec.is_categorical
         else _intervals(sample, values, spec, candidates[spec.input.name])
         for spec in specs
-    }
-    prebins = _placed(sample, values, [groups for groups in found.values() if not isinstance(groups, str)])
+    ]
+    prebins = _placed(sample, values, groups)
     for spec in specs:
-        if (name := spec.input.name) in prebins and not spec.is_categorical:
-            if spec.is_level:
-                prebins[name] = prebins[name]._replace(least_rows=max(LEVEL_ROWS, LEVEL_SHARE * sample.rows))
-            elif spec.bins is None:
-                _, edges, is_whole = candidates[name]
-                may_be_codes = is_whole and spec.input.cut_kind is Kind.NUMBER and not spec.input.transform
-                prebins[name] = prebins[name]._replace(may_be_codes=may_be_codes, edges=edges)
-            else:
-                prebins[name] = prebins[name]._replace(is_final=True)
-        elif isinstance(spec.bins, Categories):
+        name = spec.input.name
+        if spec.is_categorical:
+            prebins[name] = prebins[name]._replace(is_final=isinstance(spec.bins, Categories))
+        elif spec.is_level:
+            prebins[name] = prebins[name]._replace(least_rows=max(LEVEL_ROWS, LEVEL_SHARE * sample.rows))
+        elif spec.bins is None:
+            _, edges, is_whole = candidates[name]
+            may_be_codes = is_whole and spec.input.cut_kind is Kind.NUMBER and not spec.input.transform
+            prebins[name] = prebins[name]._replace(may_be_codes=may_be_codes, edges=edges)
+        else:
             prebins[name] = prebins[name]._replace(is_final=True)
-    return {name: groups if isinstance(groups, str) else prebins[name] for name, groups in found.items()}
+    return prebins
 
 
 def placed_in(sample: Sample, prebins: Prebins, groups: Groups) -> Prebins:
@@ -126,16 +122,10 @@ def _placed(sample: Sample, values: InputValues, inputs: Sequence[Groups]) -> di
     }
 
 
-def _categories(sample: Sample, values: InputValues, spec: InputSpec) -> Groups | str:
+def _categories(values: InputValues, spec: InputSpec) -> Categories:
     if isinstance(spec.bins, Categories):
         return _given_categories(replace(spec.bins, input=spec.input, missing=False), values)
-    codes, distinct = values.coded(spec.input)
-    if spec.input.kind is Kind.TEXT and not spec.is_named:
-        by_code = np.bincount(codes, minlength=len(distinct))
-        rows = by_code[[value is not None for value in distinct]].astype(np.float64)
-        if reason := why_not_categories(distinct, rows, sample.population * rows.sum() / sample.batch.height):
-            return reason
-    return Categories.each_alone(spec.input, (value for value in distinct if value is not None))
+    return Categories.each_alone(spec.input, (value for value in values.coded(spec.input).values if value is not None))
 
 
 def _given_categories(given: Categories, values: InputValues) -> Categories:
@@ -149,7 +139,7 @@ def _given_categories(given: Categories, values: InputValues) -> Categories:
     return replace(given, members=(*sorted([*members, *alone]), *others))
 
 
-def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates: Candidates) -> Groups | str:
+def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates: Candidates) -> Intervals:
     span, whole = _span(candidates.edges), whole_range(spec.input, candidates.edges) if candidates.is_whole else None
     if isinstance(spec.bins, Intervals):
         return replace(spec.bins, input=spec.input, span=spec.bins.span or span, missing=False, whole=whole)
@@ -160,9 +150,6 @@ def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates:
     if spec.is_level and len(candidates.cuts):
         last = math.ceil(spread(None).values[-1])
         return Intervals(spec.input, tuple(candidates.cuts.tolist()), span, limit=float(last))
-    may_be_identifier = spec.input.cut_kind is Kind.NUMBER and candidates.is_whole and not spec.is_named
-    if may_be_identifier and is_running_number(spread(None), sample.population):
-        return IDENTIFIER
     assert not isinstance(spec.bins, Categories)
     cuts = (
         candidates.cuts

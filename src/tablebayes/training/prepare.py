@@ -1,7 +1,6 @@
 """What both methods start from: a sample, in which each input that may be learned from is in its finest groups."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from tablebayes.model.inputs import Input
@@ -11,7 +10,7 @@ from tablebayes.scoring.values import InputValues
 from tablebayes.training.cuts import value_counts
 from tablebayes.training.dates import with_date_features
 from tablebayes.training.entity import is_named_like_one
-from tablebayes.training.identifiers import is_running_number
+from tablebayes.training.identifiers import find_identifiers, is_running_number
 from tablebayes.training.inputs import InputSpec
 from tablebayes.training.observations import find_unit, in_observations
 from tablebayes.training.prebinning import Prebins, prebin
@@ -38,41 +37,51 @@ def prepare(data: TrainingData, specs: Sequence[InputSpec], recipe: Recipe, is_w
     columns = [spec.input.columns[0].name for spec in specs]
     named = {spec.input.name for spec in specs if spec.is_named}
     sample, entity = data.sample_with_entity(Draw([*columns, *time]), recipe.entity, named)
-    is_key = (
-        isinstance(entity, str) and entity not in named and (recipe.entity or not _is_amount(sample, specs, entity))
-    )
-    if recipe.finds_text:
-        rule = TermRule.PHRASES if is_weighted else TermRule.WORDS
-        specs = with_texts(specs, sample, rule, recipe.not_derived, key=str(entity) if is_key else None)
-    # A message that was sent many times looks like an entity. Its copies are held out together, but its words count.
-    is_text = any(spec.input.terms and spec.input.name == entity for spec in specs)
-    is_text = is_text and not recipe.entity and not is_named_like_one(sample.batch.raw(str(entity)))
-    left_out = {str(entity): "entity"} if is_key and not is_text else {}
-    unit = Unit((entity,), is_entity=True) if isinstance(entity, str) else None
+    specs, key = _with_texts_and_key(specs, sample, recipe, entity, is_weighted)
+    left_out = {} if key is None else {key: "entity"}
 
     specs = [spec for spec in specs if spec.input.name not in left_out]
     specs = with_word_features(specs, taken=[*data.rows.inputs, *recipe.not_derived])
     specs = with_date_features(specs, sample, recipe) if is_weighted else specs
     left_out |= dict.fromkeys(time, "time")
     texts = [spec.input for spec in specs if spec.input.terms]
-    specs = [spec for spec in specs if not spec.input.terms]
-    found = prebin(sample, [spec for spec in specs if spec.input.name not in left_out], is_weighted, data.n_jobs)
-    left_out |= {name: why for name, why in found.items() if isinstance(why, str)}
-    specs = [replace(spec, is_named=True) for spec in specs if spec.input.name not in left_out]
+    specs = [spec for spec in specs if not spec.input.terms and spec.input.name not in left_out]
+    left_out |= find_identifiers(sample, specs, data.n_jobs)
+    specs = [spec for spec in specs if spec.input.name not in left_out]
 
-    # Copies are told by the columns that are left, since each may have been given a number of its own.
-    inputs = [*(spec.input for spec in specs), *texts]
-    columns = list(dict.fromkeys(column.name for input_ in inputs for column in input_.columns))
-    # No two people write the same text by chance, so its weight does not make it several observations.
-    weighed_text = EACH_ROW if texts and sample.weights is not None and entity is not False else None
-    if is_weighted and (unit := find_unit(sample, columns, entity) or weighed_text):
+    unit = Unit((entity,), is_entity=True) if isinstance(entity, str) else None
+    if is_weighted and (unit := _observation(sample, [*(spec.input for spec in specs), *texts], entity)):
         whole = sample if sample.is_whole or not unit.columns else data.sample_again(sample, unit)
         sample = in_observations(whole, unit)
-        found = prebin(sample, specs, is_weighted, data.n_jobs)
     is_news = unit and unit.columns and recipe.entity is None and (unit.is_entity or not data.rows.labelling.weight)
     notes = [NOTE.format(unit.description)] if unit and is_news else []
-    prebins = [each for each in found.values() if isinstance(each, Prebins)]
+    prebins = prebin(sample, specs, is_weighted, data.n_jobs)
     return Prepared(sample, prebins, [spec.input for spec in specs if spec.is_passing], entity, left_out, notes, texts)
+
+
+def _with_texts_and_key(
+    specs: Sequence[InputSpec], sample: Sample, recipe: Recipe, entity: str | bool | None, is_weighted: bool
+) -> tuple[Sequence[InputSpec], str | None]:
+    """Return the specs with texts read as terms, and the entity's column if it is only a key, and so no feature."""
+    key = entity if isinstance(entity, str) else None
+    is_named = any(spec.is_named and spec.input.name == key for spec in specs)
+    if is_named or (key is not None and not recipe.entity and _is_amount(sample, specs, key)):
+        key = None
+    if recipe.finds_text:
+        specs = with_texts(specs, sample, TermRule.PHRASES if is_weighted else TermRule.WORDS, recipe.not_derived, key)
+    # A message that was sent many times looks like an entity. Its copies are held out together, but its words count.
+    is_text = any(spec.input.terms and spec.input.name == key for spec in specs)
+    if key is not None and is_text and not recipe.entity and not is_named_like_one(sample.batch.raw(key)):
+        key = None
+    return specs, key
+
+
+def _observation(sample: Sample, inputs: Sequence[Input], entity: str | bool | None) -> Unit | None:
+    """Copies are told by the inputs that are left, since each may have been given a number of its own."""
+    columns = list(dict.fromkeys(column.name for input_ in inputs for column in input_.columns))
+    # No two people write the same text by chance, so its weight does not make it several observations.
+    is_weighed_text = any(input_.terms for input_ in inputs) and sample.weights is not None and entity is not False
+    return find_unit(sample, columns, entity) or (EACH_ROW if is_weighed_text else None)
 
 
 def _is_amount(sample: Sample, specs: Sequence[InputSpec], key: str) -> bool:

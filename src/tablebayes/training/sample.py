@@ -1,14 +1,14 @@
 """The bounded, seeded sample on which groups, pairs and weights are chosen."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tablebayes.base.arrays import MIXER, Codes, Flags, Floats
+from tablebayes.base.arrays import MIXER, Codes, Flags, Floats, Hashes
 from tablebayes.base.errors import quoted
 from tablebayes.base.kinds import Value
 from tablebayes.io.batch import Batch
@@ -21,6 +21,10 @@ from tablebayes.training.class_counts import ClassCounts
 SAMPLE_ROWS = 65_536
 RARE_CLASS_ROWS = 2_000  # a class is topped up to this many rows, so that a rare one is not lost
 SEED = 20_270_101
+COLUMNS_AT_ONCE = 32  # a row-major table is read fastest a few cache lines at a time
+THREAD_CELLS = 100_000  # fewer are not worth a thread
+
+T = TypeVar("T")
 
 
 class Unit(NamedTuple):
@@ -50,7 +54,7 @@ class Sample:
     observations: Codes | None = None  # rows with the same number are held out together; None if none need be
     periods: Codes | None = None  # of time, which are held out in place of the observations within them
 
-    @property
+    @cached_property
     def rows(self) -> float:
         """How many observations' worth of evidence it holds."""
         return self.batch.height if self.weights is None else float(self.weights.sum())
@@ -63,6 +67,11 @@ class Sample:
     def given_weights(self) -> Floats:
         return self.row_weights[self.labels] * (1.0 if self.weights is None else self.weights)
 
+    def chunks(self, inputs: Sequence[T]) -> list[Sequence[T]]:
+        """Divide inputs into the portions that threads take."""
+        size = min(COLUMNS_AT_ONCE, math.ceil(max(len(inputs) / 4, THREAD_CELLS / (1 + self.batch.height))))
+        return [inputs[at : at + size] for at in range(0, len(inputs), size)]
+
     def heaviest(self, slots: Codes, size: int) -> Floats | float:
         """Return the most that one observation puts in each of the first `size` slots."""
         if self.observations is None:
@@ -74,17 +83,20 @@ class Sample:
         return np.where(most > 0, most, weights.max())[:size]
 
 
-def row_hashes(batch: Batch, columns: Sequence[str], labels: Codes | None = None) -> NDArray[np.uint64]:
+def row_hashes(batch: Batch, columns: Sequence[str], labels: Codes | None = None) -> Hashes:
     """Hash each row's cells in these columns, and its label if those are given."""
     hashes = np.zeros(batch.height, np.uint64) if labels is None else labels.astype(np.uint64)
     for column in columns:
-        hashes = (hashes ^ (hashes >> np.uint64(29))) * MIXER + batch.raw(column).hash().to_numpy()
+        hashes = (hashes ^ (hashes >> np.uint64(29))) * MIXER + batch.hashes(column)
     return hashes * MIXER
 
 
 def has_key(batch: Batch, columns: Sequence[str]) -> Flags:
     """Mark the rows that have a value in any of these columns."""
-    return np.asarray(np.any([batch.raw(column).is_not_null().to_numpy() for column in columns], axis=0))
+    keys = [batch.raw(column) for column in columns]
+    if not all(key.null_count() for key in keys):
+        return np.ones(batch.height, bool)
+    return np.asarray(np.any([key.is_not_null().to_numpy() for key in keys], axis=0))
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def possible_codes(prebins: Prebins, sample: Sample) -> Prebins | None:
     if by_value - freedom < max(BEYOND_CHANCE * np.sqrt(2 * freedom), in_order):
         return None
     (found,) = prebin_chunk(sample, [InputSpec(prebins.groups.input, is_categorical=True)]).values()
-    return None if isinstance(found, str) else found
+    return found
 
 
 def are_codes(codes: Prebins, as_numbers: GroupedColumn, rows: Rows) -> bool:
