@@ -101,6 +101,7 @@ def test_a_table_with_its_own_prediction_stops_the_query_unless_it_is_left_out(f
 
 def test_other_columns_may_have_working_names(form, model):
     names = ["x1_colour", "x1_colour_loose", "g1_colour", "s1_a", "best", "total", "value", "points", "cell", "input"]
+    names += ["side", "cells", "own", "high", "n", "slots", "class_points"]
     rows = ROWS.with_columns(pl.lit(7, pl.Int64).alias(name) for name in names)
     columns, found = form.engine.fetch(form.sql(model, form.engine.load(rows)))
     assert columns[:-3] == rows.columns
@@ -216,6 +217,39 @@ def test_reloading_the_tables_refreshes_a_view_to_new_cuts_categories_and_pairs(
     assert_agrees(old, rows, scored(engine, view))
     engine.run(to_sql_tables(new, name, engine.dialect))
     assert_agrees(new, rows, scored(engine, view))
+
+
+def test_a_view_follows_points_that_are_edited_or_deleted_in_the_database(engine, model):
+    name, view = fresh_name(), fresh_name()
+    engine.run(to_sql_tables(model, name, engine.dialect))
+    engine.run(to_sql(model, engine.load(ROWS), engine.dialect, view=view, lookup=name))
+    engine.run(f"""UPDATE {name}_features SET points = {math.log(2)} WHERE "class" = 'A'""")
+    engine.run(f"""DELETE FROM {name}_features WHERE "class" = 'B' OR "group" <> 'red'""")
+    assert [probabilities[0] for _, probabilities in scored(engine, view)] == pytest.approx([1.2 / 1.6, 0.6, 0.6])
+    engine.run(f"""DELETE FROM {name}_classes WHERE "class" = 'A'""")
+    engine.run(f"""DELETE FROM {name}_features WHERE "class" = 'A'""")
+    assert scored(engine, view) == [("B", (0, 1))] * 3
+
+
+def test_features_of_one_column_may_each_know_other_spellings_and_many_cuts(engine):
+    rng, text, number = np.random.default_rng(0), Input.of("c", Kind.TEXT), Input.of("x", Kind.NUMBER)
+    alone = Categories(text, (("Red",), ("red",), ("na",), ("range",)), missing=True)
+    in_pair = Categories(text, (("red",), ("blue",), ()))
+    fine, coarse = Intervals(number, tuple(np.arange(40.0))), Intervals(number, (2.5, 20.0), missing=True)
+    sides = ([alone], [fine], [in_pair, coarse])
+    model = model_of([feature_of(groups, rng.integers(1, 50, (*map(len, groups), 2))) for groups in sides])
+    texts = pl.DataFrame({"c": ["Red", "red", "RED", " Blue", "na", "NA", " NA ", "Na", "range", "new", "", None]})
+    rows = texts.join(pl.DataFrame({"x": [*np.arange(-1, 42, 1.5), None]}), how="cross").with_row_index("id")
+    rows = rows.cast({"id": pl.Int64})
+    assert_agrees(model, rows, engine.score(model, rows, lookup=True))
+
+
+@pytest.mark.engine
+def test_duckdb_keeps_the_order_of_the_rows(start, model):
+    engine, name = start("duckdb"), fresh_name()
+    engine.run(f"CREATE TABLE {name} AS SELECT id, IF(id % 3, 'red', 'blue') AS colour FROM RANGE(300000) AS r (id)")
+    engine.run(to_sql_tables(model, name))
+    assert [row[0] for row in engine.fetch(to_sql(model, name, lookup=name))[1]] == list(range(300_000))
 
 
 @pytest.mark.parametrize("change", [{"size": [1, 2, 3, 7, 9]}, {"y": list("AABBC")}], ids=["column", "class"])

@@ -38,7 +38,6 @@ class Dialect:
     name: ClassVar[str]  # as sqlglot knows it
     title: ClassVar[str]
     has_lookup: ClassVar[bool] = True
-    numbers_rows: ClassVar[bool] = False  # for lookups, in place of a subquery for each row
     most_features: ClassVar[float] = math.inf
     most_columns: ClassVar[float] = math.inf  # in a result
     # From a column {0} to what the model compares: exact text, or a double that is NULL where missing.

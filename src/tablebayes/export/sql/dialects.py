@@ -37,7 +37,6 @@ Readings = Mapping[Kind, str]
 
 class DuckDB(Dialect):
     name, title = "duckdb", "DuckDB"
-    numbers_rows = True  # it would join such a subquery on every column, in several times the memory
     readings: ClassVar[Readings] = {
         Kind.NUMBER: "NULLIF(CAST({0} AS DOUBLE), 'NaN')",
         Kind.DATE: "CAST(CAST({0} AS DATE) - DATE '1970-01-01' AS DOUBLE)",

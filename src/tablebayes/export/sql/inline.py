@@ -26,7 +26,7 @@ def steps_of(model: ModelState, dialect: Dialect, outputs: Sequence[str]) -> lis
     starts = dict(zip(names, model.class_points.tolist(), strict=True))
     comment = "ln G of each class: its points, plus those of the groups"
     steps, scores = summing_steps(ScoringPlan(model).summands, starts, comment, dialect)
-    return [*steps, *_normalising(scores, dialect, outputs)]
+    return [*steps, *normalising(scores, dialect, outputs)]
 
 
 def summing_steps(
@@ -148,7 +148,8 @@ def sum_of_points(
     return lines
 
 
-def _normalising(scores: Sequence[str], dialect: Dialect, outputs: Sequence[str]) -> list[Step]:
+def normalising(scores: Sequence[str], dialect: Dialect, outputs: Sequence[str]) -> list[Step]:
+    """Return the steps from each class's ln G to the `outputs`."""
     best, total = dialect.reference("largest", "best"), dialect.reference("summed", "total")
     odds = [relative_odds(score, best) for score in scores]
     winner = block("CASE", [f"WHEN {is_winner(score, best)} THEN {n}" for n, score in enumerate(scores, 1)], "END")

@@ -75,6 +75,12 @@ def term_field(terms: Terms) -> str:
     return f"{terms.name}: {terms.rule}"
 
 
+def whole_key(number: str) -> str:
+    """Write the SQL for a number's key among categories, which is NULL unless it is whole."""
+    is_whole = f"ABS({number}) < {LARGEST_EXACT} AND {number} = FLOOR({number})"
+    return f"CASE WHEN {is_whole} THEN CAST(CAST({number} AS BIGINT) AS TEXT) END"
+
+
 def _keys(field: Field) -> Iterator[tuple[str, str, float | None, float | None, int]]:
     """Yield each way into a group: a field's name, a key, a range of numbers, and the slot."""
     name = field_name(field)

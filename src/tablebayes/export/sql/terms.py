@@ -1,39 +1,32 @@
 """The terms of a text in SQL, by the rule in model/terms.py."""
 
 from tablebayes.export.sql.dialect import Dialect
-from tablebayes.export.sql.text import Lines, block, filled, listed
+from tablebayes.export.sql.text import Lines, Tables, block, filled, listed
 from tablebayes.model import terms
 from tablebayes.model.inputs import Input
 
-Tables = list[tuple[str, str, Lines]]  # for a WITH clause: name, comment and query
 
-
-def term_tables(input_: Input, name: str, dialect: Dialect, key: str, source: str) -> Tables:
-    """Return tables that end in `name`, which has a `term` for each that a row holds.
-
-    Where rows are scored together, `key` leads each list of columns and `source` is the clause that reads them.
-    """
+def term_tables(input_: Input, name: str, dialect: Dialect) -> Tables:
+    """Return tables that end in `name`, which has a `term` for each that one row holds."""
     text = "folded"
     for pattern, mark, _ in terms.MASKS:
         text = f"REGEXP_REPLACE({text}, {dialect.text(pattern)}, {dialect.text(mark)}, 'g')"
     words = dialect.matches.format(text, dialect.text(terms.WORD))
-    folded = block(f"SELECT {key}CASE", _folding(f"COALESCE({dialect.value(input_)}, '')", dialect), "END AS folded")
+    folded = block("SELECT CASE", _folding(f"COALESCE({dialect.value(input_)}, '')", dialect), "END AS folded")
     tables = [
-        (f"{name}_folded", "A text in lower case", [*folded, *filter(None, [source])]),
-        (f"{name}_words", "Its words", [f"SELECT {key}{words} AS words FROM {name}_folded OFFSET 0"]),
+        (f"{name}_folded", "A text in lower case", folded),
+        (f"{name}_words", "Its words", [f"SELECT {words} AS words FROM {name}_folded OFFSET 0"]),
     ]
     if input_.terms is terms.TermRule.WORDS:
-        each = [f"SELECT {key}UNNEST(words) AS word FROM {name}_words"]
-        query = block(f"SELECT {key}{_named('word', dialect)} AS term FROM (", each, ") AS listed")
+        each = [f"SELECT UNNEST(words) AS word FROM {name}_words"]
+        query = block(f"SELECT {_named('word', dialect)} AS term FROM (", each, ") AS listed")
         return [*tables, (name, "Each word, as often as it occurs", query)]
     start, end = map(dialect.text, (terms.START, terms.END))
     neighbours = [
-        f"SELECT {key}UNNEST(ARRAY_PREPEND({start}, words)) AS previous, UNNEST(ARRAY_APPEND(words, {end})) AS word,",
+        f"SELECT UNNEST(ARRAY_PREPEND({start}, words)) AS previous, UNNEST(ARRAY_APPEND(words, {end})) AS word,",
         f"  COALESCE(ARRAY_LENGTH(words, 1), 0) AS size FROM {name}_words",
     ]
-    query = block(
-        f"SELECT DISTINCT {key}UNNEST(ARRAY[", listed(_phrases(end, dialect)), f"]) AS term FROM {name}_pairs"
-    )
+    query = block("SELECT DISTINCT UNNEST(ARRAY[", listed(_phrases(end, dialect)), f"]) AS term FROM {name}_pairs")
     return [
         *tables,
         (f"{name}_pairs", "Each word with the one before", neighbours),

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 Lines = list[str]
+Tables = list[tuple[str, str, Lines]]  # for a WITH clause: name, comment and query
 
 WIDTH = 100
 RUN = 100  # terms in one flat sum or call. Parsers recurse on sums, and SQLite takes 127 arguments
@@ -80,6 +81,7 @@ def summed(terms: Sequence[str]) -> Lines:
     return parts[0] + [line for part in parts[1:] for line in indented(around("+ ", part))]
 
 
-def with_tables(tables: Sequence[tuple[str, str, Lines]]) -> Lines:
-    """A WITH clause, from each table's name, comment and query."""
-    return ["WITH", *listed([[f"-- {note}", *block(f"{name} AS (", query, ")")] for name, note, query in tables])]
+def with_tables(tables: Tables, materialized: bool = False) -> Lines:
+    """A WITH clause, from each table's name, comment and query. A `materialized` table is worked out only once."""
+    opening = "AS MATERIALIZED (" if materialized else "AS ("
+    return ["WITH", *listed([[f"-- {note}", *block(f"{name} {opening}", query, ")")] for name, note, query in tables])]
