@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
-from support.random_models import feature_of, model_of
+from support.random_models import every_transform, feature_of, model_of, random_model, random_rows, with_named_missing
 
 import tablebayes as tb
 from tablebayes.base.kinds import Kind
@@ -129,3 +130,32 @@ def test_a_damaged_cache_of_compiled_code_is_made_again(tmp_path):
     index.write_bytes(b"")
     assert run() == "42\n"
     assert index.stat().st_size
+
+
+@pytest.mark.filterwarnings("ignore::tablebayes.TableBayesWarning")
+@pytest.mark.parametrize("state", [random_model(3, pairs=3), every_transform(), with_named_missing()])
+def test_a_frame_of_one_row_scores_exactly_as_among_others(state):
+    model, rows = tb.Model(state), random_rows(state, 0, height=20)
+    for frame in (rows, rows.to_pandas()):
+        for score in (model.predict_proba, model.predict, model.discriminant):
+            np.testing.assert_array_equal([score(frame[at : at + 1])[0] for at in range(len(rows))], score(frame))
+
+
+def test_a_frame_of_one_row_is_checked_as_any_other():
+    model = tb.fit({"colour": ["red", "blue"] * 9, "size": [1.5, 2.5] * 9}, ["a", "b"] * 9, method="classic")
+    with pytest.raises(tb.TableBayesError, match='no column "size"'):
+        model.predict(pl.DataFrame({"colour": ["red"]}))
+    with pytest.raises(tb.TableBayesError, match="more than one column"):
+        model.predict(pd.DataFrame([["red", 1.5, 2.5]], columns=["colour", "size", "size"]))
+    with pytest.warns(tb.TableBayesWarning, match="1 unreadable value"):
+        assert model.predict(pd.DataFrame({"colour": ["blue"], "size": ["big"]})).tolist() == ["b"]
+
+
+@pytest.mark.parametrize(("at", "odd"), [(0, None), (0, np.nan), (0, 7), (9, None), (9, np.nan), (9, 7)])
+def test_a_long_column_of_python_strings_may_hold_other_objects(at, odd):
+    model = tb.Model(model_of([feature_of([COLOUR], COUNTS)]))
+    cells = np.array(["red", "blue"] * 6_000).astype(object)
+    cells[at] = odd
+    expected = np.tile([0.8, 0.2], 6_000)
+    expected[at] = 0.5
+    np.testing.assert_allclose(model.predict_proba(pd.DataFrame({"colour": cells}, dtype=object))[:, 1], expected)

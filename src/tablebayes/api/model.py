@@ -19,6 +19,7 @@ from tablebayes.base.atomic import PathLike
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Value
 from tablebayes.evaluation.evaluate import evaluate
+from tablebayes.io.memory import only_row
 from tablebayes.io.source import Source
 from tablebayes.io.spark.source import SparkSource
 from tablebayes.model import file, tables
@@ -113,6 +114,8 @@ class Model:
         is for the second. `costs={(actual, predicted): cost}` predicts the class of least expected cost.
         """
         decide = decision(self.state.classes, threshold, costs)
+        if (scores := self._one_row(data)) is not None:
+            return label_array(self.state.classes)[decide(scores)]
         source = open_to_score(self.state, data)
         if isinstance(source, SparkSource):
             return predict_on_spark(self._scorer, decide, source)
@@ -120,6 +123,8 @@ class Model:
 
     def predict_proba(self, data: Any, *, n_jobs: int | None = None) -> Floats:
         """G / Σ G, as rows × classes."""
+        if (scores := self._one_row(data)) is not None:
+            return probabilities(scores)
         return self._score(open_to_score(self.state, data), probabilities, n_jobs)
 
     def predict_row(self, row: Mapping[str, Any]) -> dict[Value, float]:
@@ -130,6 +135,8 @@ class Model:
         self, data: Any, log: bool = False, over_evidence: bool = False, *, n_jobs: int | None = None
     ) -> Floats:
         """G as rows × classes. `over_evidence` gives Bayes' formula, G / ∏ P(x_k), for a classic model."""
+        if not over_evidence and (scores := self._one_row(data)) is not None:
+            return scores if log else np.exp(scores)
         return self._score(open_to_score(self.state, data), np.asarray if log else np.exp, n_jobs, over_evidence)
 
     def explain(
@@ -281,6 +288,11 @@ class Model:
     @cached_property
     def _row_scorer(self) -> RowScorer:
         return RowScorer(self._scorer)
+
+    def _one_row(self, data: Any) -> Floats | None:
+        """Return ln G of a frame of one row as `predict_row` finds it, unless its cells need a schema to be read."""
+        row = only_row(data)
+        return self._row_scorer.scores(row)[None] if row and self._row_scorer.is_typed(row) else None
 
     def _score(
         self,

@@ -33,25 +33,27 @@ def number_hashes(hashes: Hashes) -> tuple[Codes, Codes]:
     codes, first_rows = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
     # A small table stays in the processor's cache, so start with one.
     size = 1 << 13
-    while (found := _number_hashes(hashes, np.full(size, -1, np.int32), codes, first_rows)) < 0:
+    while (
+        found := _number_hashes(hashes, np.empty(size, np.uint64), np.full(size, -1, np.int32), codes, first_rows)
+    ) < 0:
         size <<= 3
     return codes, first_rows[:found]
 
 
-@kernel("int64(const uint64[::1], int32[::1], int32[::1], int32[::1])")
-def _number_hashes(hashes: Hashes, table: Codes, codes: Codes, first_rows: Codes) -> int:
+@kernel("int64(const uint64[::1], uint64[::1], int32[::1], int32[::1], int32[::1])")
+def _number_hashes(hashes: Hashes, keys: Hashes, table: Codes, codes: Codes, first_rows: Codes) -> int:
     """Open addressing. Returns how many values there are, or -1 if the table is too small."""
-    mask = len(table) - 1
+    mask = np.uint64(len(table) - 1)
     found = 0
     for row in range(len(hashes)):
-        slot = np.int64(hashes[row] >> np.uint64(32)) & mask
-        while table[slot] >= 0 and hashes[first_rows[table[slot]]] != hashes[row]:
-            slot = (slot + 1) & mask
+        key = hashes[row]
+        slot = (key >> np.uint64(32)) & mask  # unsigned, which spares Numba a sign check
+        while table[slot] >= 0 and keys[slot] != key:
+            slot = (slot + np.uint64(1)) & mask
         if table[slot] < 0:
-            if 4 * found > mask:
+            if 4 * found >= len(table):
                 return -1
-            table[slot] = found
-            first_rows[found] = row
+            keys[slot], table[slot], first_rows[found] = key, found, row
             found += 1
         codes[row] = table[slot]
     return found

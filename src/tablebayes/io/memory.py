@@ -40,17 +40,31 @@ class MemorySource(Source):
     def read(self, names: Sequence[str]) -> Iterator[Batch]:
         rows = self.rows.renamed({name: name for name in names})
         cells = FRAME_CELLS if rows.matrix is None else MATRIX_CELLS
-        height = int(np.clip(cells // max(1, len(self.names)), *BATCH_ROWS))
+        height = min(max(cells // max(1, len(self.names)), BATCH_ROWS[0]), BATCH_ROWS[1])
         return (self.converting(rows.slice(start, height)) for start in range(0, max(1, rows.height), height))
 
     def profile(self, names: Sequence[str], given: Schema, keep_copy: bool = False) -> dict[str, ColumnProfile]:
         return {name: profile_column(self.rows.raw(name), given).profile for name in names}
 
 
+def only_row(data: Any) -> dict[str, Any] | None:
+    """Return the cells of a pandas or Polars frame that has one row, or None for any other data."""
+    if isinstance(data, pl.DataFrame):
+        return data.row(0, named=True) if data.height == 1 else None
+    if not _is_pandas_frame(data) or len(data) != 1:
+        return None
+    row = dict(zip(map(str, data.columns.tolist()), data.to_numpy(object)[0].tolist(), strict=True))
+    return row if len(row) == len(data.columns) else None
+
+
+def _is_pandas_frame(data: Any) -> bool:
+    return comes_from(data, "pandas") and hasattr(data, "columns")
+
+
 def _as_frame(data: Any) -> MemoryTable:
     if isinstance(data, pl.DataFrame):
         return _from_columns((series.name, series) for series in data)
-    if comes_from(data, "pandas") and hasattr(data, "columns"):
+    if _is_pandas_frame(data):
         categorical = [str(name) for name, dtype in data.dtypes.items() if dtype.name == "category"]
         return _from_columns(data.items(), categorical)
     if comes_from(data, "pyarrow") and hasattr(data, "column_names"):

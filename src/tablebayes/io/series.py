@@ -1,6 +1,7 @@
 """One column from any frame library, as a Polars Series."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
@@ -8,8 +9,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from tablebayes.base.arrays import MIXER
+from tablebayes.base.arrays import MIXER, Codes
 from tablebayes.base.errors import TableBayesError
 from tablebayes.io.distinct import number_hashes
 from tablebayes.io.pool import taken
@@ -47,14 +49,21 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
     if column.dtype.name in ("object", "str", "string") and len(column) > MANY_ROWS:
         objects = np.asarray(column, object)
         # Where equal texts are one object, as read_csv leaves them, addresses are compared far faster than texts.
-        if len(set(map(id, objects[:MANY_ROWS]))) < MANY_ROWS / 2:
-            codes, firsts = number_hashes(np.frombuffer(objects.tobytes(), np.uintp).astype(np.uint64) * MIXER)
+        if len(_distinct_objects(objects[:MANY_ROWS])[1]) < MANY_ROWS / 2:
+            codes, firsts = _distinct_objects(objects)
             return _gathered(name, objects[firsts].tolist(), codes)
+        if isinstance(objects[0], str):
+            with suppress(TypeError, UnicodeError):  # Polars takes only strings and None
+                return pl.Series(name, objects, pl.String)
     try:
         codes, values = column.factorize()
     except TypeError:  # lists and the like cannot be hashed
         return _from_objects(name, column.tolist())
     return _gathered(name, values.tolist(), codes)
+
+
+def _distinct_objects(objects: NDArray[np.object_]) -> tuple[Codes, Codes]:
+    return number_hashes(np.frombuffer(objects.tobytes(), np.uintp).astype(np.uint64, copy=False) * MIXER)
 
 
 def _gathered(name: str, values: list[Any], codes: Any) -> pl.Series:

@@ -6,6 +6,9 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
+from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError, nearest, quoted, warn
 from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind, Value, to_number
@@ -41,7 +44,8 @@ class RowScorer:
             for start, summand in zip(scorer.starts.tolist(), scorer.plan.summands, strict=False)
         ]
         self.texts = [(text, scorer.points[at:]) for text, at in zip(scorer.texts, scorer.text_starts, strict=True)]
-        self.points, self.class_points = scorer.points, model.class_points
+        self.points = np.vstack([scorer.points, model.class_points])
+        self._types = [(name, (type(None), *READY[kind])) for name, kind in model.scored_columns.items()]
         self._spellings = lru_cache(maxsize=64)(self._find_spellings)
 
     def __call__(self, row: Mapping[str, Any]) -> dict[Value, float]:
@@ -49,21 +53,32 @@ class RowScorer:
             row = _as_dict(row)
         if not self.columns <= row.keys():
             row = self.whole(row)
-        positions = []
+        scores = self.scores(row).tolist()
+        top = max(scores)
+        odds = [math.exp(score - top) for score in scores]
+        total = sum(odds)
+        return {label: odd / total for label, odd in zip(self.classes, odds, strict=True)}
+
+    def is_typed(self, row: Mapping[str, Any]) -> bool:
+        """Say whether the row has each of the model's columns, with a value of that column's kind or none."""
+        return self.columns <= row.keys() and all(
+            isinstance(value := row[name], types) or (type(value) is float and math.isnan(value))
+            for name, types in self._types
+        )
+
+    def scores(self, row: Mapping[str, Any]) -> Floats:
+        """Return each class's ln G, for a row that has every column."""
+        positions = [-1]  # the class's points come first, so that the sum is rounded just as a batch's is
         for start, sides in self.features:
             position = 0
             for name, ready, matcher, slots in sides:
                 value = row.get(name)
                 position = position * slots + (matcher.slot(value) if type(value) in ready else _slot(matcher, row))
             positions.append(start + position)
-        sums = self.points.take(positions, axis=0).sum(axis=0) + self.class_points
+        sums: Floats = self.points.take(positions, axis=0).sum(axis=0)
         for text, points in self.texts:
             _terms(text, row[text.groups.column]).add_points(points, sums[None])
-        scores = sums.tolist()
-        top = max(scores)
-        odds = [math.exp(score - top) for score in scores]
-        total = sum(odds)
-        return {label: odd / total for label, odd in zip(self.classes, odds, strict=True)}
+        return sums
 
     def whole(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The row with every one of the model's columns, under the model's spelling."""
