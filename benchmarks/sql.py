@@ -57,9 +57,8 @@ def main() -> None:
     expected = model.predict_proba(rows[:CHECKED_ROWS])
     features = model.state.scored
     print(f"{rows.height:,} rows, {len(features)} features, {sum(f.is_pair for f in features)} of them pairs\n")
-    print(
-        "| Engine | Form | Seconds | Rows a second | ÷ one SELECT's time | Largest difference |\n|---|---|---|---|---|---|"
-    )
+    print("| Engine | Form | Seconds | Rows a second | ÷ one SELECT's time | Largest difference |")
+    print("|---" * 6 + "|")
     for dialect in options.engines:
         with database(dialect) as engine:
             engine.load(rows, "data")
