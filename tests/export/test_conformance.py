@@ -27,7 +27,7 @@ from tablebayes.model.inputs import Input
 pytestmark = pytest.mark.filterwarnings("ignore:.*unseen values")  # the random rows have many
 
 ENGINES = engines(
-    *("duckdb", "sqlite", "postgres", "mariadb", "spark"),
+    *("duckdb", "sqlite", "postgres", "mysql", "mariadb", "spark"),
     *("duckdb-lookup", "sqlite-lookup", "postgres-lookup"),
     *("onnx", "jpmml", "pypmml"),
 )

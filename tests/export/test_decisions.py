@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::tablebayes.TableBayesWarning")
 COSTS = {("A", "B"): 4, ("B", "A"): 0.3, ("B", "B"): -0.5}
 
 
-@pytest.fixture(params=engines("sqlite", "duckdb", "postgres", "mariadb", "spark"))
+@pytest.fixture(params=engines("sqlite", "duckdb", "postgres", "mysql", "mariadb", "spark"))
 def engine(request, start):
     return start(request.param)
 

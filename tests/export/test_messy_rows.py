@@ -12,7 +12,8 @@ from tablebayes.export.sql import to_sql, to_sql_tables
 pytestmark = pytest.mark.filterwarnings("ignore::tablebayes.TableBayesWarning")
 
 DATABASES = engines(
-    *("duckdb", "sqlite", "postgres", "mariadb", "spark"), *("duckdb-lookup", "sqlite-lookup", "postgres-lookup")
+    *("duckdb", "sqlite", "postgres", "mysql", "mariadb", "spark"),
+    *("duckdb-lookup", "sqlite-lookup", "postgres-lookup"),
 )
 BLANKS = [None, "NA", "n/a", "?", "unknown", " unknown "]
 # For each column: its cells in training, and the other cells that scoring meets.

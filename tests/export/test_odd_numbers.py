@@ -12,7 +12,8 @@ import tablebayes as tb
 pytestmark = pytest.mark.filterwarnings("ignore::tablebayes.TableBayesWarning")
 
 DATABASES = engines(
-    *("duckdb", "sqlite", "postgres", "mariadb", "spark"), *("duckdb-lookup", "sqlite-lookup", "postgres-lookup")
+    *("duckdb", "sqlite", "postgres", "mysql", "mariadb", "spark"),
+    *("duckdb-lookup", "sqlite-lookup", "postgres-lookup"),
 )
 
 
@@ -72,7 +73,7 @@ def test_sql(model, start, name, is_typed, tmp_path):
     dialect, _, is_lookup = name.partition("-")
     engine, lookup = start(dialect), fresh_name() if is_lookup else None
     rows = pl.DataFrame({"dose": [1.5, 80], "level": [0.4, 4], "at": ["07:30", "19:05"]}) if is_typed else TO_SCORE
-    rows = rows.filter(pl.col("level").ne_missing("<LOD")) if name == "mariadb" and not is_typed else rows
+    rows = rows.filter(pl.col("level").ne_missing("<LOD")) if name in ("mysql", "mariadb") and not is_typed else rows
     rows.with_row_index("id").write_csv(path := tmp_path / "rows.csv")
     if lookup:
         engine.run(model.to_sql_tables(lookup, dialect))

@@ -23,7 +23,7 @@ from tablebayes.model.inputs import Input
 pytestmark = pytest.mark.filterwarnings("ignore:.*unseen values")  # the random rows have many
 
 WITH_LOOKUP = ("duckdb", "sqlite", "postgres")
-DIALECTS = (*WITH_LOOKUP, "mariadb", "spark")
+DIALECTS = (*WITH_LOOKUP, "mysql", "mariadb", "spark")
 FORMS = engines(*DIALECTS, *(f"{dialect}-lookup" for dialect in WITH_LOOKUP))
 ROWS = pl.DataFrame({"id": [0, 1, 2], "colour": ["red", "green", None]})
 P_OF_A = [24 / 29, 0.6, 0.6]
@@ -112,7 +112,7 @@ def test_other_columns_may_have_working_names(form, model):
 @pytest.mark.parametrize("table", ["scores", "input", "order"])
 def test_a_table_in_a_schema(form, model, table):
     engine = form.engine
-    schema = {"sqlite": "main", "mariadb": "scores"}.get(engine.dialect) or fresh_name()
+    schema = {"sqlite": "main", "mysql": "scores", "mariadb": "scores"}.get(engine.dialect) or fresh_name()
     if schema not in ("main", "scores"):
         engine.run(f"CREATE SCHEMA {schema}")
     engine.load(ROWS, f"{schema}.{engine.quoted(table)}")
@@ -122,7 +122,8 @@ def test_a_table_in_a_schema(form, model, table):
 
 
 def test_a_column_that_ignores_case_still_tells_categories_apart(form):
-    collation = {"duckdb": "NOCASE.NOACCENT", "sqlite": "NOCASE", "postgres": "blind", "mariadb": "utf8mb4_general_ci"}
+    collation = {"duckdb": "NOCASE.NOACCENT", "sqlite": "NOCASE", "postgres": "blind"}
+    collation |= {"mysql": "utf8mb4_0900_ai_ci", "mariadb": "utf8mb4_general_ci"}
     engine, table = form.engine, fresh_name()
     if engine.dialect == "postgres":
         engine.run("CREATE COLLATION IF NOT EXISTS blind (PROVIDER=icu, LOCALE='und-u-ks-level1', DETERMINISTIC=false)")
@@ -135,10 +136,10 @@ def test_a_column_that_ignores_case_still_tells_categories_apart(form):
 
 def test_a_timestamp_with_a_zone_is_read_in_utc(form):
     engine, table, cut = form.engine, fresh_name(), datetime(2021, 6, 1, 12, tzinfo=UTC)
-    types = {"sqlite": "TEXT", "spark": "TIMESTAMP_LTZ", "mariadb": "TIMESTAMP(6)"}
+    types = {"sqlite": "TEXT", "spark": "TIMESTAMP_LTZ", "mysql": "TIMESTAMP(6)", "mariadb": "TIMESTAMP(6)"}
     engine.run(f"CREATE TABLE {table} (id INT, t {types.get(engine.dialect, 'TIMESTAMPTZ')})")
     moments = ["2021-06-01 14:00:00+02:00", "2021-06-01 14:00:00.000001+02:00"]
-    if engine.dialect == "mariadb":  # its TIMESTAMP comes in the session's zone
+    if engine.dialect in ("mysql", "mariadb"):  # its TIMESTAMP comes in the session's zone
         engine.run("SET time_zone = '+00:00'")
         moments = [(cut + timedelta(microseconds=step)).replace(tzinfo=None) for step in (0, 1)]
     typed = "TIMESTAMP" if engine.dialect == "spark" else ""

@@ -7,7 +7,7 @@ from itertools import count
 
 import polars as pl
 from support.installed import installed
-from support.mariadb import mariadb
+from support.mysql import mysql
 from support.postgres import postgres
 from support.spark import spark
 
@@ -109,7 +109,7 @@ class PostgreSQL(Database):
         self.run(f"ANALYZE {table}")  # as a server soon would, after which it plans differently
 
 
-class MariaDB(Database):
+class MySQL(Database):
     quote, mark = "`", "%s"
     types = (*Database.types, ("Float32", "FLOAT"), ("Datetime", "DATETIME(6)"))
     storage = "ENGINE=MyISAM"  # InnoDB cannot hold a row of 1,000 columns
@@ -160,9 +160,9 @@ def database(dialect):
         psycopg = installed("psycopg")
         with postgres() as url, psycopg.connect(url, autocommit=True, options=f"-c TimeZone={ZONE}") as connection:
             yield PostgreSQL(connection, url)
-    elif dialect == "mariadb":
-        with mariadb() as connection:
-            yield MariaDB(connection, dialect)
+    elif dialect in ("mysql", "mariadb"):
+        with mysql(dialect) as connection:
+            yield MySQL(connection, dialect)
     else:
         with tempfile.TemporaryDirectory() as folder, spark(settings={"spark.sql.session.timeZone": ZONE}) as session:
             yield Spark(session, folder)

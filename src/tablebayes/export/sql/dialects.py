@@ -189,7 +189,8 @@ class MySQL(WithoutArrays):
     may_be_number = f"LOWER({{0}}) REGEXP '{NUMBER_LIKE}'"
     may_be_date = "{0} REGEXP '[1-9]'"
     clock = f"{{1}} LIKE '%:%' AND {{1}} REGEXP '{CLOCK}'", "TIME_TO_SEC({0})"
-    trim = f"REGEXP_REPLACE({{0}}, _utf8mb4 X'{PADDING.encode().hex()}', '')"
+    padding = PADDING.replace("pZ", "p{Z}")  # MySQL's regular expressions, which are ICU's, need the braces
+    trim = f"REGEXP_REPLACE({{0}}, _utf8mb4 X'{padding.encode().hex()}', '')"
     strip_signs = "REGEXP_REPLACE({0}, CONCAT('^[', {signs}, ']+|[', {signs}, ']+$'), '')"
     infinity = "NULL"  # no column can hold one
 
