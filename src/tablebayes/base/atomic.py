@@ -26,7 +26,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise
     except OSError as error:
         cause = (error.strerror or str(error)).lower()
-        raise TableBayesError(f'cannot write "{path}": {cause}; choose another path') from error
+        is_locked = os.name == "nt" and isinstance(error, PermissionError)
+        remedy = "close it if a program has it open, or choose another path" if is_locked else "choose another path"
+        raise TableBayesError(f'cannot write "{path}": {cause}; {remedy}') from error
 
 
 @contextmanager
@@ -35,6 +37,7 @@ def _renamed_to(target: Path) -> Iterator[Path]:
     draft.touch(exist_ok=False)
     try:
         if target.exists():
+            target.open("ab").close()  # refuses a locked or read-only file now: Windows could not delete such a draft
             shutil.copymode(target, draft)
         yield draft
         with draft.open("rb+") as file:
@@ -47,7 +50,7 @@ def _renamed_to(target: Path) -> Iterator[Path]:
 @contextmanager
 def _copied_into(target: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder, target.open("wb") as stream:
-        draft = Path(folder, target.name)
+        draft = Path(folder, f"draft{target.suffix}")  # on Windows, a name such as CON is a device in any folder
         yield draft
         with draft.open("rb") as file:
             shutil.copyfileobj(file, stream)

@@ -73,7 +73,7 @@ def _text(value: object) -> str:
 
 def _write_parquet(frames: Frames, draft: Path) -> None:
     """Write a part per frame and stream the parts into one file, as Polars cannot add to a Parquet file."""
-    with tempfile.TemporaryDirectory(prefix=".tablebayes-", dir=draft.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=".tablebayes-", dir=draft.parent, ignore_cleanup_errors=True) as folder:
         parts: list[Path] = []
         try:
             for frame in frames:
@@ -88,16 +88,12 @@ def _write_workbook(frames: Frames, draft: Path) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         packed = io.BytesIO()
-        book = Workbook(packed, {"constant_memory": True, "tmpdir": folder, "remove_timezone": True, "use_zip64": True})
+        options = {"constant_memory": True, "tmpdir": folder, "remove_timezone": True, "use_zip64": True}
         try:
-            _fill(book, frames)
-        except BaseException:
-            book.worksheets()[0].row_data_fh.close()
-            raise
-        try:
-            book.close()
+            with Workbook(packed, options) as book:
+                _fill(book, frames)
         except FileCreateError as error:
             raise error.args[0] from None
     draft.write_bytes(packed.getbuffer())

@@ -30,7 +30,7 @@ LARGEST_NUMBER = 1e150  # of a count or an amount of smoothing, so that the prod
 
 def save(model: ModelState, path: PathLike) -> None:
     with replacing(path) as draft:
-        draft.write_text(to_json(model), encoding="utf-8")
+        draft.write_bytes(to_json(model).encode())
 
 
 def load(path: PathLike) -> ModelState:

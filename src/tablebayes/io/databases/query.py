@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import polars as pl
 
@@ -54,8 +54,9 @@ def open_database(url: str, options: ReadOptions, expected: Expected, watch: Wat
 
 
 def open_sqlite(path: Path, label: str, options: ReadOptions, expected: Expected, watch: Watch) -> Table:
+    uri = f"file:{quote(bytes(path), safe='')}?mode=ro"  # SQLite refuses the host in the usual URI of a Windows share
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+        with closing(sqlite3.connect(uri, uri=True)) as connection:
             query, notes = _query(partial(_sqlite_columns, connection), options, expected)
             # A column of SQLite holds whatever was put in it, which is often the text of a CSV file.
             table = Spooled(label, watch(_blocks(connection.execute(query)), "Fetching"), is_untyped=True)

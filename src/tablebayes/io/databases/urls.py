@@ -13,8 +13,8 @@ def scheme_of(data: object) -> str | None:
 
 
 def without_password(text: str) -> str:
-    """Hide the password in text that may be a mistyped URL or a list of settings."""
-    return re.sub(r"(?s)(^|/)([^:/]*):[^/].*@", r"\1\2:***@", PASSWORD_SETTING.sub(r"\1***", text))
+    """Hide the password in text that may be a mistyped URL or a list of settings. A drive is no user."""
+    return re.sub(r"(?s)(^(?![A-Z]:\\)|/)([^:/]*):[^/].*@", r"\1\2:***@", PASSWORD_SETTING.sub(r"\1***", text))
 
 
 def for_postgres(url: str) -> str:

@@ -11,7 +11,7 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -35,13 +35,15 @@ class Input:
     @classmethod
     def copy_of(cls, stream: IO[Any], label: str) -> Self:
         """Copy a pipe or an open file, which can be read only once."""
-        with temporary_space():
-            file = tempfile.NamedTemporaryFile(prefix="tablebayes-", buffering=0)  # noqa: SIM115
-            with open(file.fileno(), "wb", closefd=False) as writer:
+        with temporary_space(), ExitStack() as on_failure:
+            # Windows cannot open a NamedTemporaryFile again, nor delete a file that Polars still has mapped.
+            folder = tempfile.TemporaryDirectory(prefix="tablebayes-", ignore_cleanup_errors=True)
+            path = Path(on_failure.enter_context(folder), "copy")
+            with path.open("wb") as file:
                 while part := stream.read(BLOCK):
-                    writer.write(part.encode() if isinstance(part, str) else part)
-        copy = cls(Path(file.name), label)
-        weakref.finalize(copy, file.close)
+                    file.write(part.encode() if isinstance(part, str) else part)
+            copy = cls(path, label)
+            weakref.finalize(copy, on_failure.pop_all().close)
         return copy
 
     @property

@@ -15,6 +15,7 @@ from tablebayes.io.databases.urls import without_password
 from tablebayes.io.files.input import Input
 
 STANDARD_INPUT = "-"
+WILDCARD = re.compile(r"[*?[]")
 NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # the folder for rows whose value is missing
 
 Partition = dict[str, str | None]  # the columns that the names of a file's folders hold, as region=north does
@@ -36,7 +37,7 @@ def paths_in(place: str | os.PathLike[str]) -> list[Path]:
 def shared_depth(places: Sequence[Any]) -> int:
     """Count the leading folders that the places share. Only those below are partitions, also if a shell listed them."""
     levels = zip(*(_expanded(place).parts for place in places if not hasattr(place, "read")), strict=False)
-    return len(list(takewhile(lambda names: len(set(names)) == 1 and not glob.has_magic(names[0]), levels)))
+    return len(list(takewhile(lambda names: len(set(names)) == 1 and not WILDCARD.search(names[0]), levels)))
 
 
 def inputs_in(place: Any, depth: int) -> Iterator[tuple[Input, Partition]]:
