@@ -1,12 +1,11 @@
 """Errors and warnings that users cause, and the words they are made of."""
 
 import difflib
-import sys
+import inspect
 import unicodedata
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from types import FrameType
 
 
 class TableBayesError(ValueError):
@@ -20,8 +19,7 @@ class TableBayesWarning(UserWarning):
 def warn(message: str) -> None:
     """Warn at the line of the user's own code, however deep the call is."""
     package = str(Path(__file__).parent.parent)
-    frame: FrameType | None = sys._getframe()
-    level = 1
+    frame, level = inspect.currentframe(), 1
     while frame and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, TableBayesWarning, stacklevel=level)

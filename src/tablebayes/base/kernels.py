@@ -36,7 +36,6 @@ def kernel(signature: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
 def _compile(function: Callable[..., Any], signature: str) -> Any:
     import numba  # slow to import, and commands such as `show` never need it
     from numba.core import event
-    from numba.core.caching import FunctionCache
 
     class Announcer(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
@@ -52,7 +51,7 @@ def _compile(function: Callable[..., Any], signature: str) -> Any:
             return numba.njit(signature, cache=True, **options)(function)
         except Exception:  # a damaged cache fails in many ways; a fault in the function itself is raised again below
             with suppress(RuntimeError, OSError):  # no folder can hold the cache, not even the user's own
-                FunctionCache(function).flush()
+                numba.njit(cache=True)(function).recompile()  # with nothing compiled yet, this only empties the cache
                 return numba.njit(signature, cache=True, **options)(function)
             return numba.njit(signature, **options)(function)
 

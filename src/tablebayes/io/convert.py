@@ -20,6 +20,7 @@ from tablebayes.io.numbers import BOUND, TIME_OF_DAY, are_integers, bound_readin
 from tablebayes.io.pool import matching, taken, trimmed
 from tablebayes.io.readings import Readings
 from tablebayes.io.schema import ColumnSchema, Schema, TextStyle, column_schema
+from tablebayes.io.unstable import WIDE_INTEGER
 
 DTYPES: dict[Kind, pl.DataType] = {
     Kind.NUMBER: pl.Float64(),
@@ -112,7 +113,7 @@ def _cast(series: pl.Series, kind: Kind) -> pl.Series:
     if dtype.is_integer() or dtype == DTYPES[kind]:
         return series
     if is_whole_decimal(dtype):  # keys of 20 digits, which no float holds
-        return series.cast(pl.Int128)
+        return series.cast(WIDE_INTEGER)
     if isinstance(dtype, TIME_DTYPES):
         return series.cast(pl.Duration("us")).to_physical() / 1e6
     return series.cast(DTYPES[kind])

@@ -9,6 +9,7 @@ import polars as pl
 from tablebayes.base.errors import TableBayesError
 from tablebayes.io.spool import Spooled
 from tablebayes.io.table import Block, Table, Watch, block_rows
+from tablebayes.io.unstable import streamed
 
 PANDAS_INDEX = re.compile(r"__index_level_[0-9]+__")
 
@@ -29,7 +30,7 @@ class Scan(Table):
         rows = 0
         with self._explained():
             plan = self.plan.select(pl.nth([self.plan.collect_schema().names().index(name) for name in names]))
-            for frame in plan.collect_batches(chunk_size=block_rows(len(names)), engine="streaming"):
+            for frame in streamed(plan, block_rows(len(names))):
                 rows += frame.height
                 yield Block(frame, rows / self.height if self.height else None)
         if self.check_file:

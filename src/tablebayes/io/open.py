@@ -17,6 +17,7 @@ from tablebayes.io.series import comes_from
 from tablebayes.io.source import Source
 from tablebayes.io.spark.source import SparkSource
 from tablebayes.io.table import Expected, Table, Watch, unwatched
+from tablebayes.io.unstable import scan_arrow_stream
 
 GUESS_ALL = ReadOptions()
 
@@ -123,7 +124,7 @@ def _open_table(request: Request, expected: Expected) -> Table:
     if isinstance(data, pl.LazyFrame):
         return read_once(data, "the LazyFrame", watch)
     if _is_stream(data):
-        return read_once(pl.scan_arrow_c_stream(data), "the Arrow stream", watch)
+        return read_once(scan_arrow_stream(data), "the Arrow stream", watch)
     tables, depth = [], shared_depth(_places(data))
     for place in _places(data):
         if scheme_of(place):

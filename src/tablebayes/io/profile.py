@@ -20,6 +20,7 @@ from tablebayes.io.numbers import BOUND, EXACT, TIME_OF_DAY, are_integers, numbe
 from tablebayes.io.pool import is_worth_pool, matching, taken, trimmed
 from tablebayes.io.readings import Votes
 from tablebayes.io.schema import ColumnSchema, Schema
+from tablebayes.io.unstable import WIDE_INTEGER
 
 CELL_TYPES = ("word", "bound", "boolean", "date", "time", "number")
 AS_WRITTEN = r"^[-+]?[0-9]+(?:[.,](?:0+|[0-9]*[1-9]))?$"  # a label that loses nothing by being a number
@@ -87,7 +88,7 @@ class Profiled(NamedTuple):
 
 def needs_profile(dtype: pl.DataType) -> bool:
     """Say whether a dtype leaves open what its column holds. Long integers may be codes."""
-    return dtype in (pl.String, pl.Int64, pl.UInt64, pl.Int128) or is_whole_decimal(dtype)
+    return dtype in (pl.String, pl.Int64, pl.UInt64, WIDE_INTEGER) or is_whole_decimal(dtype)
 
 
 def profile_column(cells: pl.Series, schema: Schema) -> Profiled:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from importlib import import_module
 from numbers import Integral, Real
 from typing import Any
 
@@ -31,7 +32,7 @@ def to_series(name: str, column: Any) -> pl.Series:
     if comes_from(column, "pandas") and column.ndim == 1:
         return _from_pandas(name, column)
     if comes_from(column, "pyarrow"):
-        return pl.Series(column).alias(name)
+        return _from_arrow(name, column)
     if hasattr(column, "__array__"):
         return _from_numpy(name, np.asanyarray(column))
     if isinstance(column, Iterable) and not isinstance(column, str | bytes | dict | set):
@@ -39,11 +40,17 @@ def to_series(name: str, column: Any) -> pl.Series:
     raise TableBayesError(f"{name} is a {type(column).__name__}; give a list or array with a value per row")
 
 
+def _from_arrow(name: str, column: Any) -> pl.Series:
+    if column.type.num_fields:  # Polars 1 corrupts lists of text, unless they come in a table
+        return pl.DataFrame(import_module("pyarrow").table([column], ["_"])).to_series().alias(name)
+    return pl.Series(column).alias(name)
+
+
 def _from_pandas(name: str, column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
         return _from_numpy(name, column.to_numpy())
-    if hasattr(getattr(column, "array", None), "_pa_array"):
-        return pl.Series(column.array.__arrow_array__()).alias(name)
+    if isinstance(getattr(column, "array", None), import_module("pandas").arrays.ArrowExtensionArray):
+        return _from_arrow(name, import_module("pyarrow").array(column.array))
     if column.dtype.name == "category" and hasattr(column, "cat"):
         return _gathered(name, column.cat.categories.tolist(), column.cat.codes.to_numpy())
     if column.dtype.name in ("object", "str", "string") and len(column) > MANY_ROWS:

@@ -15,6 +15,7 @@ from tablebayes.base.kinds import Kind
 from tablebayes.io.convert import convert
 from tablebayes.io.schema import TextStyle
 from tablebayes.io.table import Block, Table
+from tablebayes.io.unstable import WIDE_INTEGER
 
 IN_MEMORY = 4 << 20  # bytes, so that a small table never touches the disk
 
@@ -89,7 +90,7 @@ def common_dtype(dtypes: set[pl.DataType]) -> pl.DataType:
     if len(dtypes) == 1:
         return next(iter(dtypes))
     if all(dtype.is_numeric() for dtype in dtypes):
-        return pl.Int128() if all(dtype.is_integer() for dtype in dtypes) else pl.Float64()
+        return WIDE_INTEGER if all(dtype.is_integer() for dtype in dtypes) else pl.Float64()
     return pl.Datetime("us") if all(dtype in (pl.Date, pl.Datetime) for dtype in dtypes) else pl.String()
 
 

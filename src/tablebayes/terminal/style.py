@@ -25,7 +25,7 @@ def heading(text: str) -> Text:
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], labels: int = 1) -> Table:
     """The first `labels` columns are text, which may wrap. The rest are numbers, which are never cut."""
-    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="")
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style="")
     for at, column in enumerate(columns):
         drawn.add_column(plain(column), justify="left" if at < labels else "right", overflow="fold")
     widths = [0] * len(columns)

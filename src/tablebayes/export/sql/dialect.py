@@ -96,7 +96,8 @@ class Dialect:
         """Control characters go by number, since editors and shells change line endings."""
         parts = [part for part in self.by_number.split(text) if part] or [""]
         nodes = [
-            exp.func("CHR", ord(part)) if self.by_number.match(part) else exp.Literal.string(part) for part in parts
+            exp.Chr(expressions=[exp.convert(ord(part))]) if self.by_number.match(part) else exp.Literal.string(part)
+            for part in parts
         ]
         joined = " || ".join(self.sql(node) for node in nodes)
         return joined if len(nodes) == 1 else f"({joined})"
