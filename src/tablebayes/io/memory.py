@@ -44,7 +44,7 @@ class MemorySource(Source):
         return (self.converting(rows.slice(start, height)) for start in range(0, max(1, rows.height), height))
 
     def profile(self, names: Sequence[str], given: Schema, keep_copy: bool = False) -> dict[str, ColumnProfile]:
-        return {name: profile_column(self.rows.raw(name), given).profile for name in names}
+        return {name: profile_column(self.rows.raw(name), given) for name in names}
 
 
 def only_row(data: Any) -> dict[str, Any] | None:

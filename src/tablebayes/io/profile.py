@@ -1,7 +1,7 @@
 """What a column's cells look like. Profiles add up over batches, so a type is inferred from all the rows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import Flag, auto
@@ -84,6 +84,28 @@ class Profiled(NamedTuple):
     profile: ColumnProfile
     values: pl.Series
     codes: Codes | None = None
+    left: Mapping[str, int] = {}  # texts that the profile leaves to a `Profiler`, each with its rows
+
+
+class Profiler:
+    """Adds up one column's batches. Most repeat the same few texts, which are gathered and then profiled once."""
+
+    def __init__(self, column: ColumnSchema) -> None:
+        self._column, self._profile, self._left = column, ColumnProfile(), Counter[str]()
+
+    def add(self, batch: Profiled) -> Self:
+        if not batch.left or len(self._left) > MOST_WORDS:  # examples must stay in the order of the rows
+            self.total()
+        self._profile += batch.profile
+        self._left.update(batch.left)
+        return self
+
+    def total(self) -> ColumnProfile:
+        if self._left:
+            texts, rows = pl.Series(list(self._left), dtype=pl.String), np.array(list(self._left.values()))
+            self._profile += _profile_texts(trimmed(texts), rows, self._column)
+            self._left.clear()
+        return self._profile
 
 
 def needs_profile(dtype: pl.DataType) -> bool:
@@ -91,8 +113,13 @@ def needs_profile(dtype: pl.DataType) -> bool:
     return dtype in (pl.String, pl.Int64, pl.UInt64, WIDE_INTEGER) or is_whole_decimal(dtype)
 
 
-def profile_column(cells: pl.Series, schema: Schema) -> Profiled:
+def profile_column(cells: pl.Series, schema: Schema) -> ColumnProfile:
     """Profile some cells of a column. `schema` holds what the user said about it."""
+    return Profiler(schema.of(cells.name)).add(profile_batch(cells, schema)).total()
+
+
+def profile_batch(cells: pl.Series, schema: Schema) -> Profiled:
+    """Do as much of `profile_column` as is best done batch by batch."""
     column = schema.of(cells.name)
     if cells.dtype != pl.String:
         return Profiled(_profile_integers(cells) if needs_profile(cells.dtype) else ColumnProfile(), cells)
@@ -104,8 +131,11 @@ def profile_column(cells: pl.Series, schema: Schema) -> Profiled:
         if not _code_traits(cells, floats) and not (column.is_label and numbers.dtype.is_float()):
             return Profiled(replace(_profile_numbers(floats, None, numbers.dtype.is_integer()), blanks=blanks), numbers)
     codes, values = distinct(cells)
-    profile = _profile_texts(trimmed(values), np.bincount(codes, minlength=len(values)), column)
-    return Profiled(replace(profile, blanks=blanks), values, codes)
+    rows = np.bincount(codes, minlength=len(values))
+    if len(values) > MOST_WORDS:
+        return Profiled(replace(_profile_texts(trimmed(values), rows, column), blanks=blanks), values, codes)
+    left = {text: count for text, count in zip(values.to_list(), rows.tolist(), strict=True) if text is not None}
+    return Profiled(ColumnProfile(blanks=blanks), values, codes, left)
 
 
 def _profile_integers(integers: pl.Series) -> ColumnProfile:

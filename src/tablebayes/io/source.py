@@ -145,13 +145,13 @@ class Source(ABC):
         """Profile these columns on all their rows. `keep_copy` says that several more passes will follow."""
         totals = dict.fromkeys(names, ColumnProfile())
         for batch in self.read(names):
-            totals = {name: total + profile_column(batch.raw(name), given).profile for name, total in totals.items()}
+            totals = {name: total + profile_column(batch.raw(name), given) for name, total in totals.items()}
         return totals
 
     def profile_head(self, names: Sequence[str], given: Schema) -> dict[str, ColumnProfile]:
         """Profile these columns on their first rows. Return nothing if those leave the reading of one open."""
         head = next(self.read(names)).slice(0, HEAD_ROWS)
-        profiles = {name: profile_column(head.raw(name), given).profile for name in names}
+        profiles = {name: profile_column(head.raw(name), given) for name in names}
         return {} if any(_is_unsettled(profiles[name], given.of(name)) for name in names) else profiles
 
     def thinned(self, share: float) -> tuple["Source", float]:

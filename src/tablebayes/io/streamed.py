@@ -14,7 +14,8 @@ from tablebayes.base.threads import in_threads
 from tablebayes.io.batch import Batch
 from tablebayes.io.convert import convert
 from tablebayes.io.options import ReadOptions
-from tablebayes.io.profile import ColumnProfile, Profiled, Trait, profile_column
+from tablebayes.io.pool import taken
+from tablebayes.io.profile import ColumnProfile, Profiled, Profiler, Trait, profile_batch
 from tablebayes.io.schema import NO_PATTERN, Schema
 from tablebayes.io.source import A, Source
 from tablebayes.io.spool import Spool, Stored
@@ -40,7 +41,7 @@ class WorkingCopy:
             values = pl.Series(name + NO_PATTERN, values)
             if name in self.number_dtypes:
                 values = convert(values, Kind.NUMBER, schema).series.cast(self.number_dtypes[name])
-            return values if codes is None else values.gather(codes.astype(np.uint32))
+            return values if codes is None else taken(values, codes)
 
         frames = in_threads(lambda stored: pl.DataFrame({n: column(stored, n) for n in names}), self.blocks, n_jobs)
         return (Block(frame, number / len(self.blocks)) for number, frame in enumerate(frames, 1))
@@ -75,14 +76,16 @@ class StreamedSource(Source):
         read = list(given.columns) if keep_copy else names
 
         def look(batch: Batch) -> tuple[dict[str, Profiled], Stored]:
-            found = {name: profile_column(batch.raw(name), given) for name in read}
+            found = {name: profile_batch(batch.raw(name), given) for name in read}
             return found, self._copy.spool.put({name: _to_store(found[name]) for name in read}) if keep_copy else {}
 
-        totals, blocks, as_numbers = dict.fromkeys(names, ColumnProfile()), [], set()
+        profilers, blocks, as_numbers = {name: Profiler(given.of(name)) for name in names}, [], set()
         for found, stored in in_threads(look, self._batches(self.table.blocks(read), read, "Finding types"), None):
-            totals = {name: total + found[name].profile for name, total in totals.items()}
+            for name, profiler in profilers.items():
+                profiler.add(found[name])
             as_numbers |= {name for name in names if found[name].codes is None and self.dtype(name) == pl.String}
             blocks.append(stored)
+        totals = {name: profiler.total() for name, profiler in profilers.items()}
         if keep_copy:
             # Where a block has decimal commas, 2.500 in another one was no plain number after all.
             is_sound = not any(totals[name].decimal_votes.for_second for name in as_numbers)

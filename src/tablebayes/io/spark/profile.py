@@ -32,7 +32,7 @@ def profile_frame(frame: SparkFrame, names: Sequence[str], given: Schema) -> dic
     ends = [f"array(min({column}), max({column}))" for column in frame.sql(integers)]
     rows, *extremes = frame.select(["count(*)", *ends]).first()
     pairs = zip(integers, extremes, strict=False)
-    found = {name: profile_column(pl.Series(name, pair, frame.dtype(name)), given).profile for name, pair in pairs}
+    found = {name: profile_column(pl.Series(name, pair, frame.dtype(name)), given) for name, pair in pairs}
     if not texts:
         return found
 
@@ -50,7 +50,7 @@ def _kept(batch: Batch) -> list[Batch]:
 
 
 def _profiles(given: Schema, batch: Batch) -> Profiles:
-    return Profiles({name: profile_column(batch.raw(name), given).profile for name in batch.columns})
+    return Profiles({name: profile_column(batch.raw(name), given) for name in batch.columns})
 
 
 def _is_words(profile: ColumnProfile) -> bool:
