@@ -2,6 +2,7 @@
 
 import logging
 import re
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
@@ -11,6 +12,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 log = logging.getLogger("tablebayes")
+_one_at_a_time = threading.Lock()
 
 
 def kernel(signature: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
@@ -21,7 +23,10 @@ def kernel(signature: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        compiled = cache(lambda: _compile(function, signature))
+        @cache
+        def compiled() -> Any:
+            with _one_at_a_time:  # or each thread that asks at once would compile it
+                return _compile(function, signature)
 
         @wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -33,6 +38,7 @@ def kernel(signature: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     return decorate
 
 
+@cache
 def _compile(function: Callable[..., Any], signature: str) -> Any:
     import numba  # slow to import, and commands such as `show` never need it
     from numba.core import event

@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tablebayes.base import FIRST_PROCESS
 from tablebayes.base.arrays import Flags, Positions
 from tablebayes.base.errors import TableBayesError
 
 PATIENCE = 2.0  # seconds, for a query that takes a millisecond
 FEW_TEXTS, FEW_BYTES = 500, 50_000  # Python is done with these before a query has started
-FIRST_PROCESS = os.getpid()
 
 
 def pool_works() -> bool:
