@@ -23,6 +23,7 @@ from tablebayes.io.profile import ColumnProfile, needs_profile, profile_column
 from tablebayes.io.schema import ColumnSchema, Schema, TextStyle, column_schema
 
 HEAD_ROWS = 10_000  # of data to score, which show whether its numbers and dates need a pass of their own
+ROWS_A_CATEGORY, MOST_JOINED_CELLS = 10, 4_000_000  # in a batch, if batches are joined
 
 
 class Addable(Protocol):
@@ -50,6 +51,7 @@ class Source(ABC):
     options: ReadOptions = ReadOptions()
     remembered: Mapping[str, ReadingRules] = {}  # a model's rules, by the folded names of its columns
     schema: Schema = Schema()
+    least_rows: int = 0  # that `total` gives its work at a time
 
     @abstractmethod
     def dtype(self, name: str) -> pl.DataType:
@@ -158,6 +160,12 @@ class Source(ABC):
         """Return at least this share of the rows, drawn at random, if that is cheaper; and the share that it is."""
         return self, 1.0
 
+    def for_categories(self, categories: int) -> Self:
+        """Return a copy for work that visits so many categories in every batch, and so is best given few batches."""
+        source = copy(self)
+        source.least_rows = ROWS_A_CATEGORY * categories
+        return source
+
     def converting(self, batch: Batch) -> Batch:
         """Return the batch, set to convert its cells by this source's schema."""
         if batch.matrix is not None and (self.remembered or self.options.missing):  # kernels read a matrix as it is
@@ -172,7 +180,13 @@ class Source(ABC):
 
     def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:
         """Return the sum of `work` over the batches. This is all that learning asks of a source."""
-        return reduce(operator.add, self.map(work, names, n_jobs))
+        work, own = self._in_own_names(work, names)
+        least_rows = min(self.least_rows, MOST_JOINED_CELLS // (1 + len(own)))
+        batches = _at_least(self._read_to_total(own, n_jobs), least_rows)
+        return reduce(operator.add, in_threads(work, batches, n_jobs))
+
+    def _read_to_total(self, names: Sequence[str], n_jobs: int | None) -> Iterator[Batch]:
+        return self.read(names)
 
     def _in_own_names(self, work: Callable[[Batch], T], names: Sequence[str]) -> tuple[Callable[[Batch], T], list[str]]:
         """Return `work` for batches that spell the columns as this source does, and those spellings."""
@@ -207,6 +221,18 @@ class Source(ABC):
     @cached_property
     def _folded_names(self) -> dict[str, str]:
         return by_folded(self.names)
+
+
+def _at_least(batches: Iterator[Batch], least_rows: int) -> Iterator[Batch]:
+    """Join batches until each has so many rows."""
+    run: list[Batch] = []
+    for batch in batches:
+        run.append(batch)
+        if sum(own.height for own in run) >= least_rows:
+            yield Batch.concat(run)
+            run.clear()
+    if run:
+        yield Batch.concat(run)
 
 
 def _is_unsettled(head: ColumnProfile, column: ColumnSchema) -> bool:

@@ -1,9 +1,7 @@
 """A table as a source. Its rows stream by, and are never all in memory."""
 
-import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -17,7 +15,7 @@ from tablebayes.io.options import ReadOptions
 from tablebayes.io.pool import taken
 from tablebayes.io.profile import ColumnProfile, Profiled, Profiler, Trait, profile_batch
 from tablebayes.io.schema import NO_PATTERN, Schema
-from tablebayes.io.source import A, Source
+from tablebayes.io.source import Source
 from tablebayes.io.spool import Spool, Stored
 from tablebayes.io.table import Block, Table, Watch
 
@@ -93,11 +91,10 @@ class StreamedSource(Source):
             self._copy.number_dtypes = {name: _number_dtype(totals[name]) for name in as_numbers}
         return totals
 
-    def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:
-        work, own = self._in_own_names(work, names)
-        has_copy = self._copy.has(own, self.schema)
-        batches = self._batches(self._copy.read(own, self.schema, n_jobs), own, "Reading") if has_copy else None
-        return reduce(operator.add, in_threads(work, batches or self.read(own), n_jobs))
+    def _read_to_total(self, names: Sequence[str], n_jobs: int | None) -> Iterator[Batch]:
+        if not self._copy.has(names, self.schema):
+            return self.read(names)
+        return self._batches(self._copy.read(names, self.schema, n_jobs), names, "Reading")
 
     def _batches(self, blocks: Iterator[Block], names: Sequence[str], purpose: str) -> Iterator[Batch]:
         rows = 0

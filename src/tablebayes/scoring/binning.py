@@ -78,7 +78,7 @@ class Binner:
             _place_names(values.batch, intervals, slots[row])
         for row, matcher in self.categories.items():
             codes, distinct = values.coded(matcher.input, matcher.first[0])
-            np.array([matcher.slot(value) for value in distinct], np.int32).take(codes, out=slots[row], mode="clip")
+            matcher.slots_of(distinct).take(codes, out=slots[row], mode="clip")
         for row, second in self.pairs:
             slots[row] *= self.matchers[second].slots
             slots[row] += slots[second]

@@ -5,12 +5,15 @@ The kernels, `predict_row`, the report's form and every export translate this pl
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
-from tablebayes.base.arrays import Floats
+import numpy as np
+
+from tablebayes.base.arrays import Codes, Floats
 from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind, Value, text_of
 from tablebayes.base.missing import MISSING
@@ -96,6 +99,14 @@ class Matcher:
             if isinstance(rule, Folded) and (key := fold(value)) in rule.slots:
                 return rule.slots[key]
         return self.default_slot
+
+    def slots_of(self, values: Sequence[Any]) -> Codes:
+        """Return the slot of each of many categories. Most match exactly, which is looked up for all at once."""
+        assert isinstance(self.first, Exact)
+        slots = np.fromiter(map(self.first.slots.get, values, repeat(-1)), np.int32, len(values))
+        for at in np.flatnonzero(slots < 0).tolist():
+            slots[at] = self.slot(values[at])
+        return slots
 
 
 def _retyped(slots: Mapping[str, int], categories: Iterable[Value]) -> dict[str, int]:

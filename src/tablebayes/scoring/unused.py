@@ -110,7 +110,6 @@ class UnusedCounter:
                 found[matcher.input.name] = shares[slot]
         for matcher in self.with_unseen:
             codes, distinct = values.coded(matcher.input)
-            is_unseen = [matcher.slot(value) == matcher.unseen_slot for value in distinct]
-            if any(is_unseen):
-                unused.unseen[matcher.input.name] = int(np.count_nonzero(np.array(is_unseen)[codes]))
+            if (is_unseen := matcher.slots_of(distinct) == matcher.unseen_slot).any():
+                unused.unseen[matcher.input.name] = int(np.count_nonzero(is_unseen[codes]))
         return unused

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import filterfalse
 from math import prod
 from typing import NamedTuple, Self
 
@@ -43,8 +44,8 @@ class FeatureCounts(NamedTuple):
         counts = self.counts
         for axis, (old, new) in enumerate(zip(self.groups, groups, strict=True)):
             if isinstance(old, Categories) and isinstance(new, Categories) and old.members != new.members:
-                matcher = Matcher(new)
-                slots = [*(matcher.slot(values[0]) for values in old.members), new.missing_slot, new.unseen_slot]
+                slots = Matcher(new).slots_of([values[0] for values in old.members])
+                slots = np.append(slots, [new.missing_slot, new.unseen_slot])
                 moved = np.zeros((*counts.shape[:axis], new.slots, *counts.shape[axis + 1 :]))
                 np.add.at(np.moveaxis(moved, axis, 0), slots, np.moveaxis(counts, axis, 0))
                 counts = moved
@@ -127,7 +128,9 @@ def count(data: Labelled, layout: Layout, classes: tuple[Value, ...], grow: bool
     binner = Binner(columns)
     work = partial(_count_batch, data.labelling, columns, binner, texts, classes, grow)
     names = [*binner.columns, *(layout[at][0].input.columns[0].name for at in texts), *data.labelling.columns]
-    return data.source.total(work, names, n_jobs)
+    return data.source.for_categories(sum(matcher.slots for matcher in binner.categories.values())).total(
+        work, names, n_jobs
+    )
 
 
 def _count_batch(
@@ -162,9 +165,9 @@ def _grown(feature: tuple[Groups, ...], values: InputValues) -> tuple[Groups, ..
     sides = list(feature)
     for at, side in enumerate(feature):
         if isinstance(side, Categories) and not side.has_others:
-            new = {v for v in values.coded(side.input, side.slot_of).values if v is not None and v not in side.slot_of}
-            if new:
-                sides[at] = replace(side, members=(*side.members, *((value,) for value in sorted(new))))
+            unknown = filterfalse(side.slot_of.__contains__, values.coded(side.input, side.slot_of).values)
+            if new := [(value,) for value in dict.fromkeys(unknown) if value is not None]:
+                sides[at] = replace(side, members=(*side.members, *new))
     return feature if all(a is b for a, b in zip(sides, feature, strict=True)) else tuple(sides)
 
 

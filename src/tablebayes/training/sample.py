@@ -115,6 +115,7 @@ class Draw:
         least = min(RARE_CLASS_ROWS, SAMPLE_ROWS // len(by_class)) if self.top_up else 0
         rates = {label: min(1.0, max(SAMPLE_ROWS / population, least / rows)) for label, rows in by_class.items()}
         source, share = data.source.thinned(1.0 if self.boosts or self.together else max(rates.values()))
+        source = source.for_categories(sum(groups.slots for groups in self.boosts))
         work = partial(self._draw, data.labelling, {label: rate / share for label, rate in rates.items()})
         names = list(dict.fromkeys([*self.columns, *data.labelling.columns]))
         rows = data.labelling.rows(Batch.concat(source.total(work, names, n_jobs)))
