@@ -77,7 +77,7 @@ def test_update_and_merge(cli, data):
         ("fit data.csv -t yy", 'did you mean "y"'),
         ("fit nothing.csv -t y", "nothing.csv"),
         ("fit data.csv -t y --method best", "best"),
-        ("fit data.csv -t y --priors A=x", "not a number"),
+        ("fit data.csv -t y --priors A=x,B=1", "not a number"),
         ("fit data.csv -t y -o no/such/folder.json", "cannot write"),
         ("fit data.csv -t y -o data.csv", "both the data and the output"),
         ("show data.csv", "not a model file"),

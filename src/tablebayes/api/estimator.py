@@ -16,9 +16,11 @@ from tablebayes.api.model import Model
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.io.series import to_series
+from tablebayes.io.source import numbered_names
 from tablebayes.model.conventions import winners
+from tablebayes.model.importance import column_importances, term_importances
 from tablebayes.model.state import Method
-from tablebayes.training.options import priors_for
+from tablebayes.training.options import priors_for, with_class_weight
 
 
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -26,6 +28,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     The parameters are those of `tablebayes.fit`, and the fitted `Model` is `model_`. An array's columns
     are named column_1, column_2, and so on. A sparse matrix is one feature, whose terms are its columns.
+
+    `class_weight` multiplies the classes' probabilities by {class: weight}, or with "balanced" makes them equal.
     """
 
     __module__ = "tablebayes"  # the name that pickles hold
@@ -38,6 +42,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         bins: Any = "auto",
         pairs: Any = "auto",
         priors: Any = None,
+        class_weight: Any = None,
         categorical: Any = None,
         exclude: Any = None,
         text: Any = None,
@@ -53,6 +58,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.bins = bins
         self.pairs = pairs
         self.priors = priors
+        self.class_weight = class_weight
         self.categorical = categorical
         self.exclude = exclude
         self.text = text
@@ -93,6 +99,26 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         table = self._table(X)
         return self._for_every_class(self.model_.discriminant(table, log=True, n_jobs=self.n_jobs), -np.inf)
 
+    @property
+    def class_prior_(self) -> Floats:
+        """The probability of each of `classes_`, after `priors` and `class_weight`."""
+        check_is_fitted(self)
+        return np.array(self._for_every_class(self.model_.state.class_probability[None], 0.0)[0])
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each input column's share of `model_.importance()`. They sum to 1, unless no column moves a score."""
+        check_is_fitted(self)
+        state = self.model_.state
+        if not self._is_sparse:
+            shares = column_importances(state)
+            return np.array([shares.get(name, 0.0) for name in self._columns])
+        amounts = {
+            term: own for f in state.texts for term, own in zip(f.labels, term_importances(state, f), strict=True)
+        }
+        total = sum(amounts.values()) or 1.0
+        return np.array([amounts.get(name, 0.0) / total for name in self._columns])
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
@@ -103,7 +129,11 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, is_first_batch: bool = False, classes: Any = None) -> Self:
         table, labels = self._table(X, reset=True), self._labels(y)
-        model = fit_model(table, labels, sample_weight, self.get_params(deep=False) | {"priors": None}, is_first_batch)
+        names = table.columns if self._has_names else numbered_names(self.n_features_in_)
+        self._columns = [str(name) for name in getattr(table, "column_names", names)]
+        options = self.get_params(deep=False) | {"priors": None}
+        del options["class_weight"]
+        model = fit_model(table, labels, sample_weight, options, is_first_batch)
         if classes is None:
             return self._keep(model, _labels_as(y, model))
         if strangers := [label for label in model.classes if label not in list(classes)]:
@@ -113,16 +143,15 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _keep(self, model: Model, classes: NDArray[Any]) -> Self:
         """The priors are for all the classes, of which the batches so far may have had only some."""
         labels = model.classes if len(model.classes) == len(classes) else classes.tolist()
-        if (priors := priors_for(self.priors, labels)) is not None:
-            model = Model(model.state.with_priors(labels, priors), model.notes)
-        self.model_: Model = model
+        state = model.state.with_priors(labels, priors_for(self.priors, labels))
+        self.model_: Model = Model(with_class_weight(state, self.class_weight, labels), model.notes)
         self.classes_: NDArray[Any] = classes
         return self
 
     def _table(self, X: Any, reset: bool = False) -> Any:
         """Frames keep their names and types. Anything else is checked as scikit-learn checks it."""
         if reset:
-            self._has_names = hasattr(X, "columns")
+            self._has_names, self._is_sparse = hasattr(X, "columns"), issparse(X)
         else:
             check_is_fitted(self)
         if hasattr(X, "columns") and self._has_names:
@@ -130,9 +159,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if isinstance(X, list | tuple):
             X = np.array(X, dtype=object)  # NumPy would turn numbers beside text into text
         X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False, accept_sparse="csr")
-        if reset:
-            self._is_sparse = issparse(X)
-        if issparse(X) == getattr(self, "_is_sparse", False):
+        if issparse(X) == self._is_sparse:
             return X
         return X.toarray() if issparse(X) else csr_array(X.astype(np.float64))
 

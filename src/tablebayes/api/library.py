@@ -48,6 +48,8 @@ def fit(
             such as {"region": [["N", "NE"], ["S"]]}, or a Model whose types, cuts and hand-made groups to reuse.
         pairs: "auto", 0, or pairs of columns such as [("age", "sex")].
         priors: Class probabilities to use in place of the counted ones: {class: p}, or in sorted class order.
+            A p may be a fraction, such as "7/17". "uniform" makes them equal, and "smoothed" adds `smoothing`,
+            by default 1, to each class's count.
         sample_weight: A column's name, or a weight per row. It counts as so many rows.
         categorical: Columns of numbers or dates to take as categories.
         exclude: Columns to leave out, or derived features such as "sent: weekday".

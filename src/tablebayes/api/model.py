@@ -24,6 +24,7 @@ from tablebayes.io.source import Source
 from tablebayes.io.spark.source import SparkSource
 from tablebayes.model import file, tables
 from tablebayes.model.classes import label_array
+from tablebayes.model.importance import importance_table
 from tablebayes.model.state import Method, ModelState
 from tablebayes.model.summary import summarise
 from tablebayes.scoring.batch import Scorer, probabilities
@@ -99,6 +100,10 @@ class Model:
             return tables.long_table(self.state, self.state.shown)
         found = self.state.feature(feature)
         return tables.wide_table(self.state, found) if wide else tables.long_table(self.state, [found])
+
+    def importance(self) -> pl.DataFrame:
+        """A row per feature, most important first: its weight, and its share of how far all move the classes apart."""
+        return importance_table(self.state)
 
     def predict(
         self,

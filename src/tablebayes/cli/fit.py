@@ -44,7 +44,10 @@ def fit(
     ] = None,
     priors: Annotated[
         str | None,
-        typer.Option(metavar="CLASS=P,...", help="Class probabilities in place of the counted ones."),
+        typer.Option(
+            metavar="uniform | smoothed | CLASS=P,...",
+            help="Class probabilities in place of the counted ones, as in no=0.9,yes=0.1 or no=7/17,yes=10/17.",
+        ),
     ] = None,
     sample_weight: Weight = None,
     categorical: Annotated[list[str] | None, _columns("Numbers or dates to take as categories.")] = None,
@@ -160,8 +163,7 @@ def _pairs(texts: Sequence[str] | None) -> Any:
 
 
 def _priors(text: str | None) -> Any:
-    if text is None:
-        return None
+    if text is None or not {",", "="} & set(text):
+        return text
     entries = [entry.rpartition("=") for entry in text.split(",")]
-    priors = [number(prior, "--priors", "no=0.9,yes=0.1") for _, _, prior in entries]
-    return dict(zip((label for label, _, _ in entries), priors, strict=True)) if "=" in text else priors
+    return {label: prior for label, _, prior in entries} if "=" in text else text.split(",")

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Kind, Value, from_number, text_of, to_number
+from tablebayes.base.typed_numbers import parse_number
 from tablebayes.editing.escaping import parse_list_cell
 from tablebayes.editing.labels import Side, build_categories, parse_values
 from tablebayes.editing.ranges import parse_range
-from tablebayes.editing.rows import TableRow, parse_number
+from tablebayes.editing.rows import TableRow
 from tablebayes.editing.values import ISO_DATE, infer_kind
 from tablebayes.model.groups import Categories, Definition, Groups, Intervals
 from tablebayes.model.inputs import Input

@@ -1,20 +1,18 @@
 """A row of the class table or the feature table: parsing its cells, and naming them in errors."""
 
 import math
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any, TypeVar
 
 from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.base.folding import fold
 from tablebayes.base.kinds import Kind, text_of
+from tablebayes.base.typed_numbers import parse_number
 
 T = TypeVar("T")
 
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)-?\d+,\d+")  # 1,000 could mean two things
 
 
 @dataclass(frozen=True)
@@ -62,21 +60,6 @@ class TableRow:
 
     def kind(self, column: str) -> Kind | None:
         return self.choice(column, {kind.value: kind for kind in Kind} | {"category": Kind.TEXT})
-
-
-def parse_number(cell: Any) -> float:
-    """Read a number, or text such as 0.25, 0,25, 25% or 1/4."""
-    if isinstance(cell, bool):
-        raise TypeError(cell)
-    if not isinstance(cell, str):
-        return float(cell)
-    text = cell.strip()
-    if text.endswith("%"):
-        return float(Fraction(repr(parse_number(text[:-1]))) / 100)
-    if "/" in text:
-        above, below = map(float, text.split("/"))
-        return above / below
-    return float(text.replace(",", ".") if DECIMAL_COMMA.fullmatch(text) else text)
 
 
 def common_value(rows: Sequence[TableRow], column: str, read: Callable[[TableRow, str], T | None]) -> T | None:

@@ -92,9 +92,7 @@ class CrossValidation:
         model, rows = self.model, replace(self._weighed(rest), labelling=self.labelling)
         data = TrainingData(rows, count_classes(rows, self.n_jobs), self.n_jobs)
         again = learn(data, self.specs, model.method, replace(model.recipe, entity=self.entity, time=self.time)).model
-        return again if model.priors is None else again.with_priors(model.classes, model.priors), self._weighed(
-            held_out
-        )
+        return again.with_priors(model.classes, model.priors), self._weighed(held_out)
 
     def _weighed(self, weights: Floats) -> Labelled:
         kept = np.flatnonzero(weights)

@@ -20,7 +20,7 @@ from tablebayes.model.groups import Categories, Groups, Intervals, Terms
 from tablebayes.model.inputs import Input, rules_from_document, rules_to_document
 from tablebayes.model.migrations import MIGRATIONS
 from tablebayes.model.smoothing import Smoothing
-from tablebayes.model.state import Method, ModelState, Recipe, WeightSums
+from tablebayes.model.state import Method, ModelState, PriorRule, Recipe, WeightSums
 from tablebayes.model.terms import TermRule
 
 FORMAT = "tablebayes"
@@ -69,7 +69,7 @@ def to_json(model: ModelState) -> str:
         "class_type": model.class_kind,
         "classes": [text_of(label) if as_text else label for label in model.classes],
         "class_counts": _lists(model.class_counts),
-        "priors": _lists(model.priors),
+        "priors": model.priors if isinstance(model.priors, str) else _lists(model.priors),
         "adjustment": _lists(model.adjustment),
         "target_rules": rules_to_document(model.target_rules),
         "column_order": model.column_order,
@@ -141,8 +141,9 @@ def _model(document: dict[str, Any]) -> ModelState:
     _require(bool(classes) and list(classes) == sorted(set(classes)), "the classes are not in order")
     _require(document["method"] in get_args(Method), "its method is unknown")
     shape = (len(classes),)
-    counts, priors = (_optional(document[key], shape) for key in ("class_counts", "priors"))
-    shares = counts if priors is None else priors
+    counts, priors = _optional(document["class_counts"], shape), document["priors"]
+    priors = priors if priors in get_args(PriorRule) else _optional(priors, shape)
+    shares = priors if isinstance(priors, np.ndarray) else counts
     _require(shares is not None and shares.sum() > 0, "the classes have no probabilities")
     sums = WeightSums(**document["weight_sums"])
     _require(sums.row_weight > 0, "the sample weights do not add up")
@@ -173,7 +174,7 @@ def _model(document: dict[str, Any]) -> ModelState:
 def _recipe(entry: dict[str, Any]) -> Recipe:
     return Recipe(
         weight=None if entry["weight"] is None else str(entry["weight"]),
-        smoothing=None if entry["smoothing"] is None else float(entry["smoothing"]),
+        smoothing=None if entry["smoothing"] is None else float(_array(entry["smoothing"], ())),
         pairs=None if entry["pairs"] is None else tuple((str(a), str(b)) for a, b in entry["pairs"]),
         given_cuts=tuple(map(str, entry["given_cuts"])),
         equal_groups={column: int(groups) for column, groups in entry["equal_groups"].items()},

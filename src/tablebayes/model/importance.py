@@ -1,9 +1,10 @@
 """Feature importance, and likely leaks, from the tables alone."""
 
 import numpy as np
+import polars as pl
 
 from tablebayes.base.arrays import Floats
-from tablebayes.model.feature import Feature
+from tablebayes.model.feature import Feature, columns_of
 from tablebayes.model.state import ModelState
 from tablebayes.model.terms import LENGTHS
 
@@ -22,12 +23,24 @@ def importance(model: ModelState, feature: Feature) -> float:
     """How far the feature moves a row's points apart between classes, on average over the rows."""
     behind, share = _behind(feature.points), feature.share
     if feature.terms:  # a row holds many terms, so take the average text of each class for a group
-        counts, rows = feature.counts, model.class_counts
-        held = feature.probability if counts is None or rows is None else counts / np.where(rows > 0, rows, 1.0)
-        behind, share = _behind(held.T @ behind), model.class_probability
+        behind, share = _behind(_held(model, feature).T @ behind), model.class_probability
+    return float(np.sum(_distances(model, behind) * share))
+
+
+def term_importances(model: ModelState, feature: Feature) -> Floats:
+    """For each term of a text, how far it moves the points apart times how often a row holds it."""
+    return np.asarray(_distances(model, _behind(feature.points)) * (_held(model, feature) @ model.class_probability))
+
+
+def _held(model: ModelState, feature: Feature) -> Floats:
+    """As terms × classes: how many times the average text holds each."""
+    counts, rows = feature.counts, model.class_counts
+    return feature.probability if counts is None or rows is None else counts / np.where(rows > 0, rows, 1.0)
+
+
+def _distances(model: ModelState, behind: Floats) -> Floats:
     typical = behind @ model.class_probability
-    distance = np.abs(behind - typical[..., None]) @ model.class_probability
-    return float(np.sum(distance * share))
+    return np.asarray(np.abs(behind - typical[..., None]) @ model.class_probability)
 
 
 def _behind(points: Floats) -> Floats:
@@ -53,6 +66,21 @@ def ranked(model: ModelState) -> list[tuple[Feature, float]]:
     total = sum(amounts) or 1.0
     order = sorted(range(len(amounts)), key=lambda at: (-round(amounts[at], 12), not model.shown[at].weight))
     return [(model.shown[at], amounts[at] / total) for at in order]
+
+
+def importance_table(model: ModelState) -> pl.DataFrame:
+    rows = [(feature.name, feature.weight, share) for feature, share in ranked(model)]
+    return pl.DataFrame(rows, {"feature": pl.String, "weight": pl.Float64, "importance": pl.Float64}, orient="row")
+
+
+def column_importances(model: ModelState) -> dict[str, float]:
+    """The importance of every known column. That of a feature is shared evenly among the columns that it reads."""
+    shares = dict.fromkeys(model.known_columns, 0.0)
+    for feature, share in ranked(model):
+        names = {column.name for column in columns_of([feature])}
+        for name in names:
+            shares[name] += share / len(names)
+    return shares
 
 
 def likely_leaks(model: ModelState) -> list[str]:

@@ -19,6 +19,7 @@ from tablebayes.model.groups import Categories
 from tablebayes.model.inputs import Column, Input
 
 Method = Literal["classic", "weighted"]
+PriorRule = Literal["uniform", "smoothed"]
 CONSTANT = "constant"
 
 
@@ -64,6 +65,11 @@ class Recipe:
     monotone: Mapping[str, str] | Literal["auto"] = field(default_factory=dict)  # column: up, down or auto
     special: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # column: its codes, in order
 
+    @property
+    def textbook_smoothing(self) -> float:
+        """The rows to add to each cell where that is not learned: Laplace's 1, unless it was given."""
+        return 1.0 if self.smoothing is None else self.smoothing
+
     def trend_of(self, input_: Input) -> str | None:
         """Say which way the positive class's probability must go as this input rises: up, down, auto or None."""
         if isinstance(self.monotone, Mapping):
@@ -78,7 +84,7 @@ class ModelState:
     target: str | None  # None where the labels came without a name
     classes: tuple[Value, ...]  # sorted, and the order of every class axis
     class_counts: Floats | None  # None where the tables were typed in
-    priors: Floats | None  # given in place of the counted class shares
+    priors: Floats | PriorRule | None  # in place of the counted class shares. A rule follows the counts as they grow
     adjustment: Floats
     features: tuple[Feature, ...]
     column_order: tuple[str, ...]  # in the training table, less the target and weights; empty if unknown
@@ -97,10 +103,18 @@ class ModelState:
 
     @cached_property
     def class_probability(self) -> Floats:
-        if self.priors is not None:
+        if isinstance(self.priors, np.ndarray):
             return self.priors
         assert self.class_counts is not None
-        return self.class_counts / float(self.class_counts.sum())
+        sizes = np.ones(len(self.classes)) if self.priors == "uniform" else self.class_sizes
+        return sizes / float(sizes.sum())
+
+    @property
+    def class_sizes(self) -> Floats:
+        """The class counts, to each of which a smoothed prior adds the smoothing."""
+        assert self.class_counts is not None
+        is_smoothed = isinstance(self.priors, str) and self.priors == "smoothed"
+        return self.class_counts + is_smoothed * self.recipe.textbook_smoothing * self.row_weights
 
     @cached_property
     def class_points(self) -> Floats:
@@ -175,8 +189,10 @@ class ModelState:
         """Whether fitting again would give such a model, as cross-validation assumes."""
         return self.follows_counts and not self.recipe.is_overruled
 
-    def with_priors(self, classes: Sequence[Value], priors: Floats) -> Self:
+    def with_priors(self, classes: Sequence[Value], priors: Floats | PriorRule | None) -> Self:
         """`classes` may have some that this model has no rows of."""
+        if not isinstance(priors, np.ndarray):
+            return replace(self, priors=priors)
         own = priors[[classes.index(label) for label in self.classes]]
         return replace(self, priors=own / own.sum() if own.any() else None)
 

@@ -73,7 +73,7 @@ def classes_with(model: ModelState, labels: Sequence[Value]) -> tuple[tuple[Valu
         raise TableBayesError(
             f"the class {quoted(new)} is new, and a monotone model has two; fit again without monotone"
         )
-    if new and model.priors is not None:
+    if new and isinstance(model.priors, np.ndarray):
         raise TableBayesError(f"the class {quoted(new)} is new and has no prior; fit again with one for every class")
     if isinstance(model.classes[0], int):  # a frame with a gap in a column of integers holds them as floats
         new = [int(label) if isinstance(label, float) and label.is_integer() else label for label in new]

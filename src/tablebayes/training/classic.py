@@ -19,10 +19,11 @@ from tablebayes.training.text.counting import TooManyWordsError
 from tablebayes.training.text.vocabulary import common_terms
 
 MOST_GROUPS = 10
+LEAST_REPEATS = 2  # rows for each value on average; fewer are a small table's measurements, and not a textbook's levels
 
 
 def fit_classic(data: TrainingData, prepared: Prepared, recipe: Recipe) -> LearnedTables:
-    smoothing = Smoothing(1.0 if recipe.smoothing is None else recipe.smoothing)
+    smoothing = Smoothing(recipe.textbook_smoothing)
     columns: Layout = [(classic_groups(column),) for column in prepared.prebins]
     texts = {input_.name: _every_term(input_) for input_ in prepared.texts}
     while True:
@@ -43,10 +44,13 @@ def _every_term(input_: Input) -> Terms:
 
 
 def classic_groups(prebins: Prebins) -> Groups:
+    """A few whole numbers that repeat are each a group, as in a textbook. Others are cut where the class changes."""
     groups = prebins.groups
     if prebins.is_final or not isinstance(groups, Intervals):
         return groups
     counts = prebins.counts[: groups.missing_slot]
+    if prebins.may_be_codes and len(counts) <= min(MOST_GROUPS, counts.sum() / LEAST_REPEATS):
+        return groups
     gaps = best_splits(counts, MOST_GROUPS - 1).worthwhile()
     if not len(gaps):
         # The middle favours no class, and gives later batches something to count into.

@@ -61,5 +61,8 @@ def _sets(groups: Groups) -> set[frozenset[Value]]:
     return {frozenset(own) for own in groups.members if len(own) != 1} if isinstance(groups, Categories) else set()
 
 
-def _priors(model: ModelState) -> dict[Value, float] | None:
-    return None if model.priors is None else dict(zip(model.classes, model.priors.tolist(), strict=True))
+def _priors(model: ModelState) -> dict[Value, float] | str | None:
+    priors = model.priors
+    return (
+        priors if priors is None or isinstance(priors, str) else dict(zip(model.classes, priors.tolist(), strict=True))
+    )

@@ -3,21 +3,24 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from numbers import Integral, Real
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError, not_found, quoted
 from tablebayes.base.kinds import Value
-from tablebayes.model.classes import find_class
-from tablebayes.model.state import Method, ModelState
+from tablebayes.base.typed_numbers import parse_number
+from tablebayes.model.classes import class_meant, find_class
+from tablebayes.model.state import Method, ModelState, PriorRule
 
 Bins = str | int | Mapping[str, Any] | ModelState
 Pairs = str | int | Iterable[Sequence[str]]
-Priors = Mapping[Any, float] | Sequence[float] | Floats
+Prior = float | Fraction | str
+Priors = PriorRule | Mapping[Any, Prior] | Sequence[Prior] | Floats
 Names = str | Iterable[str]
 Monotone = Names | Mapping[str, str]
 Special = Mapping[str, Any]
@@ -51,9 +54,8 @@ class Options:
             raise TableBayesError("entity is True; give the name of a column, or False for none")
         if self.text is True:
             raise TableBayesError("text is True; give the names of columns, False for none, or None to find them")
-        smoothing = self.smoothing
-        if smoothing is not None and not (isinstance(smoothing, Real) and 0 <= float(smoothing) < math.inf):
-            raise TableBayesError(f"smoothing is {smoothing!r}; give a number, 0 or more")
+        if self.smoothing is not None and not _is_amount(self.smoothing):
+            raise TableBayesError(f"smoothing is {self.smoothing!r}; give a number, 0 or more")
         if not isinstance(self.bins, Mapping | ModelState) and not is_auto(self.bins):
             group_count(self.bins)
         if self.named_pairs and self.method == "classic":
@@ -123,19 +125,20 @@ def names_in(names: Names | None) -> list[str]:
     return [str(name) for name in names] if isinstance(names, Iterable) and not isinstance(names, str) else [str(names)]
 
 
-def priors_for(priors: Priors | None, classes: Sequence[Value]) -> Floats | None:
-    """The priors in the order of the classes."""
-    if priors is None:
-        return None
+def priors_for(priors: Priors | None, classes: Sequence[Value]) -> Floats | PriorRule | None:
+    """Return the priors in the order of the classes, or their rule."""
+    if priors is None or (isinstance(priors, str) and priors in get_args(PriorRule)):
+        return cast(PriorRule | None, priors)
+    if isinstance(priors, str) or not isinstance(priors, Iterable):
+        raise TableBayesError(
+            f'priors is {priors!r}; give "uniform", "smoothed", or a probability for each of {quoted(classes)}'
+        )
     if hasattr(priors, "items"):
         by_class = {find_class(label, classes): prior for label, prior in priors.items()}
         if absent := [label for label in classes if label not in by_class]:
             raise TableBayesError(f"the priors leave out {quoted(absent)}; give one for every class")
         priors = [by_class[label] for label in classes]
-    try:
-        shares = np.array(priors, np.float64)
-    except (TypeError, ValueError):
-        raise TableBayesError(f"the priors are {priors!r}; give a number for each class") from None
+    shares = np.array([_prior(prior) for prior in priors], np.float64)
     if shares.shape != (len(classes),):
         raise TableBayesError(f"there are {shares.size} priors; give one for each of {quoted(classes)}")
     if not np.all(shares >= 0):
@@ -143,3 +146,35 @@ def priors_for(priors: Priors | None, classes: Sequence[Value]) -> Floats | None
     if abs(shares.sum() - 1) > 1e-3 + 1e-12:  # room for thirds typed as 0.333
         raise TableBayesError(f"the priors sum to {shares.sum():g}; make them sum to 1")
     return shares if math.isclose(shares.sum(), 1, abs_tol=1e-12) else shares / shares.sum()
+
+
+def _prior(given: Any) -> float:
+    try:
+        return parse_number(given)
+    except (ValueError, TypeError, ArithmeticError):
+        raise TableBayesError(f'the prior "{given}" is not a number; write one such as 0.25, 25% or 1/4') from None
+
+
+def with_class_weight(model: ModelState, class_weight: Any, classes: Sequence[Value]) -> ModelState:
+    """Apply scikit-learn's `class_weight` to the priors. `classes` may have some that the model has no rows of."""
+    if class_weight is None:
+        return model
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        if model.priors is not None:
+            raise TableBayesError('class_weight="balanced" makes the priors equal; give it or priors, but not both')
+        return replace(model, priors="uniform")
+    if not isinstance(class_weight, Mapping) or not all(map(_is_amount, class_weight.values())):
+        raise TableBayesError(f'class_weight is {class_weight!r}; give "balanced", or {{class: weight}} of 0 or more')
+    weights = {class_meant(label, classes): float(weight) for label, weight in class_weight.items()}
+    # A fold may lack a class that has a weight. But where another class has none, the name is likely mistyped.
+    if not weights.keys() >= set(classes):
+        for label in class_weight:
+            find_class(label, classes)
+    sizes = model.class_probability * [weights.get(label, 1.0) for label in model.classes]
+    if not sizes.any():
+        raise TableBayesError("class_weight leaves no class a probability; give one a weight above 0")
+    return replace(model, priors=sizes / sizes.sum())
+
+
+def _is_amount(number: object) -> bool:
+    return isinstance(number, Real) and 0 <= float(number) < math.inf
