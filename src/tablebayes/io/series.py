@@ -96,13 +96,16 @@ def _from_numpy(name: str, array: Any) -> pl.Series:
 
 def _from_objects(name: str, objects: Sequence[Any]) -> pl.Series:
     """Give Python objects the narrowest dtype that holds them all. A true mixture is text."""
-    values = objects if set(map(type, objects)) <= {str, int, type(None)} else list(map(_plain, objects))
-    types = set(map(type, values)) - {type(None)}
+    values, types = objects, set(map(type, objects))
+    if not types <= {str, int, type(None)}:
+        values = list(map(_plain, objects))
+        types = set(map(type, values))
+    types.discard(type(None))
     if types == {date, datetime}:
         return pl.Series(name, values, pl.Datetime("us"), strict=False)
     if types == {int, float}:
         return pl.Series(name, values, pl.Float64, strict=False)
-    is_too_long = types == {int} and max(abs(value) for value in values if value is not None) >= 2**63
+    is_too_long = types == {int} and max(map(abs, filter(None, values)), default=0) >= 2**63
     if len(types) > 1 or is_too_long:
         return pl.Series(name, [None if value is None else str(value) for value in values], pl.String)
     try:

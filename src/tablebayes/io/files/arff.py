@@ -43,7 +43,9 @@ def open_arff(file: Input, options: ReadOptions, expected: Expected, watch: Watc
     lines = (record for record in lines_of(file, encoding) if not record[1].startswith("%"))
     attributes = _header(lines, file.label)
     log = RowLog(file.label, options.skip_bad_rows, expected.keeps_places)
-    table = Spooled(file.label, watch(parsed(lines, partial(_row, attributes), log), "Reading"))
+    zeros = {name: attribute.zero for name, attribute in attributes.items()}
+    blocks = parsed(lines, partial(_row, attributes, list(attributes)), log, zeros)
+    table = Spooled(file.label, watch(blocks, "Reading"))
     table.dtypes = dict.fromkeys(attributes, pl.String()) | table.dtypes
     table.categorical = frozenset(name for name, attribute in attributes.items() if attribute.values)
     declared = frozenset(value for attribute in attributes.values() for value in attribute.values if value)
@@ -103,14 +105,14 @@ def _number(text: str) -> float | None:
     return None if is_placeholder(text) else int(text) if text.lstrip("-").isdecimal() else float(text)
 
 
-def _row(attributes: dict[str, Attribute], line: str) -> dict[str, Any]:
-    texts, weight = (_sparse_row if line.startswith("{") else _dense_row)(list(attributes), line)
+def _row(attributes: dict[str, Attribute], names: list[str], line: str) -> dict[str, Any]:
+    texts, weight = (_sparse_row if line.startswith("{") else _dense_row)(names, line)
     row = {}
-    for name, (read, zero, _) in attributes.items():
+    for name, text in texts.items():
         try:
-            row[name] = zero if name not in texts else None if (text := texts[name]) is None else read(text)
+            row[name] = None if text is None else attributes[name].read(text)
         except (ValueError, re.error):
-            raise ValueError(f'has "{texts[name]}" in "{name}", which is not what its @attribute declares') from None
+            raise ValueError(f'has "{text}" in "{name}", which is not what its @attribute declares') from None
     if weight:
         try:
             row[WEIGHT] = float(weight[1:-1])

@@ -1,6 +1,6 @@
 """Formats whose records are parsed one by one, in Python. That is slow, so it is done once."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -28,21 +28,30 @@ def lines_of(file: Input, encoding: str) -> Iterator[Record]:
                 yield number, line, share
 
 
-def parsed(records: Iterable[Record], parse: Callable[[Any], dict[str, Any]], log: RowLog) -> Iterator[Block]:
-    """Gather records into blocks. `parse` gives one's cells by column, or raises a ValueError that names its fault."""
-    names: dict[str, Any] = {}
+def parsed(
+    records: Iterable[Record], parse: Callable[[Any], dict[str, Any]], log: RowLog, absent: Mapping[str, Any] = {}
+) -> Iterator[Block]:
+    """Gather records into blocks. `parse` gives one's cells by column, or raises a ValueError that names its fault.
+
+    `absent` has the columns that are known beforehand, each with its value in a record that leaves it out.
+    """
+    names = dict(absent)
     rows: list[dict[str, Any] | None] = []
 
     def block(share: float) -> Block:
-        columns = [to_series(name, [row.get(name) if row else None for row in rows]) for name in names]
-        return Block(pl.DataFrame(columns), share, [at for at, row in enumerate(rows) if row is None])
+        columns = {name: [absent.get(name)] * len(rows) for name in names}
+        for at, row in enumerate(rows):
+            for name, value in (dict.fromkeys(absent) if row is None else row).items():
+                columns[name][at] = value
+        frame = pl.DataFrame([to_series(name, cells) for name, cells in columns.items()])
+        return Block(frame, share, [at for at, row in enumerate(rows) if row is None])
 
     values = 0
     for height, (number, record, share) in enumerate(records, 1):
         try:
             rows.append(row := parse(record))
             names |= row
-            values += len(row)
+            values += max(len(row), len(absent))
         except ValueError as error:
             log.add_bad(number, str(error))
             rows += [None] * log.keeps_places
