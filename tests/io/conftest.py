@@ -1,6 +1,7 @@
 import pytest
 
 from tablebayes.io.files import input as file_input
+from tablebayes.io.streamed import StreamedSource
 
 
 @pytest.fixture
@@ -17,3 +18,4 @@ def saved(tmp_path):
 def small_blocks(monkeypatch):
     """A few thousand rows are then a file of many blocks."""
     monkeypatch.setattr(file_input, "BLOCK", 8_000)
+    monkeypatch.setattr(StreamedSource, "least_rows", 0)

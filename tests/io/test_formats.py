@@ -128,6 +128,7 @@ def test_xls(tmp_path):
 
 def test_json_lines_may_change_as_they_go(saved, monkeypatch):
     monkeypatch.setattr("tablebayes.io.table.BLOCK_CELLS", 1)
+    monkeypatch.setattr("tablebayes.io.streamed.StreamedSource.least_rows", 0)
     text = '{"a": 1, "b": 1}\n' * 300 + '\n{"a": 1.5, "b": "many", "c": {"d": true}}\n'
     found, _ = values(saved(text, "data.jsonl"))
     assert [(column[0], column[-1]) for column in found.values()] == [(1, 1.5), ("1", "many"), (None, True)]

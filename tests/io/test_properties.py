@@ -18,6 +18,7 @@ from tablebayes.io.convert import convert
 from tablebayes.io.files import arff
 from tablebayes.io.files import input as file_input
 from tablebayes.io.formulas import defused, restored
+from tablebayes.io.streamed import StreamedSource
 
 words = st.text("ab é好,;\t|\"'\n", max_size=6).map(lambda text: f"w{text}w")
 rows = st.tuples(
@@ -58,7 +59,7 @@ def test_any_form_gives_the_table(
             y,
         ]
         writer.writerow([padding + (cell or missing) for cell in row])
-    with patch.object(file_input, "BLOCK", block):
+    with patch.object(file_input, "BLOCK", block), patch.object(StreamedSource, "least_rows", block // 100):
         found, _ = values(io.BytesIO(text.getvalue().replace("\n", line_end).encode(encoding)), ["y"])
     assert list(zip(*found.values(), strict=True)) == table
 

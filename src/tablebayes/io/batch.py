@@ -4,7 +4,7 @@ Only methods of single Series that stay off Polars' thread pool are used here an
 That pool does not survive a fork, and a model must.
 """
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -18,6 +18,8 @@ from tablebayes.io.convert import Converted, as_numbers, convert
 from tablebayes.io.distinct import distinct, hashes_of
 from tablebayes.io.pool import taken
 from tablebayes.io.schema import NO_PATTERN
+
+LARGE_BATCH = 32 << 20  # bytes
 
 
 class Coded(NamedTuple):
@@ -131,6 +133,24 @@ class Batch:
 
     def _each(self, change: Callable[[pl.Series], pl.Series]) -> dict[str, pl.Series | int]:
         return {name: c if isinstance(c, int) else change(self.raw(name)) for name, c in self.columns.items()}
+
+
+def at_least(rows: int, batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Join batches until each has so many rows, or is large."""
+    run: list[Batch] = []
+    size = 0
+    for batch in batches:
+        run.append(batch)
+        if sum(own.height for own in run) >= rows or (size := size + _size(batch)) >= LARGE_BATCH:
+            yield Batch.concat(run)
+            run, size = [], 0
+    if run:
+        yield Batch.concat(run)
+
+
+def _size(batch: Batch) -> int:
+    sizes = (0 if isinstance(own, int) else int(own.estimated_size()) for own in batch.columns.values())
+    return sum(max(size, 8 * batch.height) for size in sizes)
 
 
 def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -15,7 +15,7 @@ from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind
 from tablebayes.base.reading_rules import NO_RULES, ReadingRules
 from tablebayes.base.threads import in_threads
-from tablebayes.io.batch import Batch
+from tablebayes.io.batch import Batch, at_least
 from tablebayes.io.convert import TIME_DTYPES, convert, kind_of_dtype
 from tablebayes.io.infer import infer_schema
 from tablebayes.io.options import EVERY_COLUMN, ReadOptions
@@ -23,7 +23,7 @@ from tablebayes.io.profile import ColumnProfile, needs_profile, profile_column
 from tablebayes.io.schema import ColumnSchema, Schema, TextStyle, column_schema
 
 HEAD_ROWS = 10_000  # of data to score, which show whether its numbers and dates need a pass of their own
-ROWS_A_CATEGORY, MOST_JOINED_CELLS = 10, 4_000_000  # in a batch, if batches are joined
+ROWS_A_CATEGORY = 10  # in a batch, so that the rows and not the categories set its time
 
 
 class Addable(Protocol):
@@ -163,7 +163,7 @@ class Source(ABC):
     def for_categories(self, categories: int) -> Self:
         """Return a copy for work that visits so many categories in every batch, and so is best given few batches."""
         source = copy(self)
-        source.least_rows = ROWS_A_CATEGORY * categories
+        source.least_rows = max(self.least_rows, ROWS_A_CATEGORY * categories)
         return source
 
     def converting(self, batch: Batch) -> Batch:
@@ -181,8 +181,7 @@ class Source(ABC):
     def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:
         """Return the sum of `work` over the batches. This is all that learning asks of a source."""
         work, own = self._in_own_names(work, names)
-        least_rows = min(self.least_rows, MOST_JOINED_CELLS // (1 + len(own)))
-        batches = _at_least(self._read_to_total(own, n_jobs), least_rows)
+        batches = at_least(self.least_rows, self._read_to_total(own, n_jobs))
         return reduce(operator.add, in_threads(work, batches, n_jobs))
 
     def _read_to_total(self, names: Sequence[str], n_jobs: int | None) -> Iterator[Batch]:
@@ -221,18 +220,6 @@ class Source(ABC):
     @cached_property
     def _folded_names(self) -> dict[str, str]:
         return by_folded(self.names)
-
-
-def _at_least(batches: Iterator[Batch], least_rows: int) -> Iterator[Batch]:
-    """Join batches until each has so many rows."""
-    run: list[Batch] = []
-    for batch in batches:
-        run.append(batch)
-        if sum(own.height for own in run) >= least_rows:
-            yield Batch.concat(run)
-            run.clear()
-    if run:
-        yield Batch.concat(run)
 
 
 def _is_unsettled(head: ColumnProfile, column: ColumnSchema) -> bool:

@@ -9,7 +9,7 @@ import polars as pl
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind
 from tablebayes.base.threads import in_threads
-from tablebayes.io.batch import Batch
+from tablebayes.io.batch import Batch, at_least
 from tablebayes.io.convert import convert
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.pool import taken
@@ -48,6 +48,8 @@ class WorkingCopy:
 class StreamedSource(Source):
     """`read` and `map` give the cells as they came. `total` may give a column of numbers as numbers."""
 
+    least_rows = 10_000  # a wide table's blocks are short, and each column of each costs some Python
+
     def __init__(self, table: Table, options: ReadOptions, watch: Watch) -> None:
         self.table, self.options, self.watch = table, options, watch
         self.names, self.has_names = list(table.dtypes), table.has_names
@@ -78,7 +80,8 @@ class StreamedSource(Source):
             return found, self._copy.spool.put({name: _to_store(found[name]) for name in read}) if keep_copy else {}
 
         profilers, blocks, as_numbers = {name: Profiler(given.of(name)) for name in names}, [], set()
-        for found, stored in in_threads(look, self._batches(self.table.blocks(read), read, "Finding types"), None):
+        batches = at_least(self.least_rows, self._batches(self.table.blocks(read), read, "Finding types"))
+        for found, stored in in_threads(look, batches, None):
             for name, profiler in profilers.items():
                 profiler.add(found[name])
             as_numbers |= {name for name in names if found[name].codes is None and self.dtype(name) == pl.String}
@@ -101,7 +104,8 @@ class StreamedSource(Source):
         for frame, _, bad_rows in self.watch(blocks, purpose):
             self.bad_rows.update(rows + at for at in bad_rows)
             if frame.height:
-                yield self.converting(Batch(frame.height, {name: frame[name] for name in names}, start=rows))
+                columns = frame.to_dict()
+                yield self.converting(Batch(frame.height, {name: columns[name] for name in names}, start=rows))
                 rows += frame.height
         if not rows and self.style.is_untyped:
             raise TableBayesError(f"{self.table.label} has column names but no rows; give data with rows")
