@@ -151,6 +151,7 @@ class Model:
 
         The class's own points have a null feature. A row's points for a class add up to its ln G. An effect
         is the points less their mean over the classes, and features are ordered by that on the predicted class.
+        A classic model also gives each line's `probability`, and `g`, their product for that row and class.
         `threshold` and `costs` are as for `predict`.
         """
         if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):

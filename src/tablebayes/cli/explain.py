@@ -17,7 +17,6 @@ from tablebayes.cli.options import AsJson, Costs, ModelPath, Threshold, costs_in
 from tablebayes.cli.reading import Data, Reading, reads_data
 from tablebayes.io.source import Source
 from tablebayes.io.write import write_table
-from tablebayes.model.classes import class_name
 from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.decide import decision
 from tablebayes.scoring.explain import Explainer
@@ -61,7 +60,7 @@ def explain(
         print(json.dumps([line for frame in frames for line in frame.to_dicts()], default=str, indent=1))
     else:
         for frame in list(frames):
-            show(explanation_view(frame, [class_name(label) for label in loaded.classes], decide))
+            show(explanation_view(loaded.state, frame, decide))
             show("")
         show(EFFECT)
     say_all(source.notes)

@@ -13,6 +13,7 @@ from tablebayes.base.kinds import text_of
 from tablebayes.io.batch import Batch
 from tablebayes.model.conventions import winners
 from tablebayes.model.feature import Feature
+from tablebayes.model.groups import by_slot
 from tablebayes.model.importance import effects
 from tablebayes.model.inputs import Input
 from tablebayes.scoring.batch import Scorer, Slots
@@ -37,7 +38,8 @@ class Explainer:
         """For each row: the class's own points, then the row's groups by their effect on the predicted class."""
         model, plan, height = self.scorer.model, self.scorer.plan, batch.height
         slots, _ = self.scorer.bin(batch)
-        predicted = self.decide(self.scorer.scores(slots))
+        scores = self.scorer.scores(slots)
+        predicted = self.decide(scores)
         # The class's own points stand as one more feature, after the last, with one slot.
         points = np.vstack([self.scorer.points, model.class_points])
         singles = np.vstack([np.full(height, len(points) - 1), self._cells(slots)])
@@ -60,7 +62,7 @@ class Explainer:
         def for_each_class(series: pl.Series, positions: Positions) -> pl.Series:
             return series.gather(np.repeat(positions.astype(np.uint32), len(model.classes)))
 
-        return pl.DataFrame(
+        explained = pl.DataFrame(
             {
                 "row": np.repeat(rows + batch.start, len(model.classes)),
                 "feature": for_each_class(
@@ -75,6 +77,16 @@ class Explainer:
                 "effect": (effects(points)[cells] * amounts).ravel(),
             }
         )
+        if model.method != "classic":
+            return explained
+        factors = pl.Series("probability", (self._chances[cells] ** amounts).ravel(), nan_to_null=True)
+        return explained.hstack([factors, pl.Series("g", np.exp(scores)[rows].ravel())])
+
+    @cached_property
+    def _chances(self) -> Floats:
+        """P(group | class) in the order of the points, and then P(class). It is NaN for a slot that is no group."""
+        tables = (by_slot(f.groups, f.probability, np.nan) for f in self.scorer.plan.features)
+        return np.vstack([*tables, self.scorer.model.class_probability])
 
     def _cells(self, slots: Slots) -> Positions:
         """As summands × rows: where each row's group is in the points."""

@@ -1,15 +1,17 @@
 """One row's explanation, drawn for a terminal."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 from rich.console import Group
 
 from tablebayes.base.arrays import Floats
+from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import winners
+from tablebayes.model.state import ModelState
 from tablebayes.scoring.decide import Decision
+from tablebayes.terminal.product import product_view
 from tablebayes.terminal.style import plain, probability_text, table
 
 MOST_CLASSES = 3  # side by side
@@ -18,8 +20,9 @@ MOST_TERMS = 15  # of one text; the rest are summed in one line
 Described = list[tuple[str | None, ...]]  # feature, value and group
 
 
-def explanation_view(explained: pl.DataFrame, classes: Sequence[str], decide: Decision = winners) -> Group:
+def explanation_view(model: ModelState, explained: pl.DataFrame, decide: Decision = winners) -> Group:
     """`explained` is one row's part of the table that `explain` gives."""
+    classes = [class_name(label) for label in model.classes]
     points, effects = (explained[name].to_numpy().reshape(-1, len(classes)) for name in ("points", "effect"))
     scores = points.sum(axis=0)
     chances = np.exp(scores - np.logaddexp.reduce(scores))
@@ -46,7 +49,8 @@ def explanation_view(explained: pl.DataFrame, classes: Sequence[str], decide: De
     for total in drawn.rows[-2:]:
         total.style = "bold"
     title = f'Row {explained["row"][0]:,}: "{classes[best]}", with probability {probability_text(chances[best])}'
-    return Group(plain(title, "bold"), drawn)
+    product = [plain(""), product_view(model, explained, shown)] if model.method == "classic" else []
+    return Group(plain(title, "bold"), drawn, *product)
 
 
 def _with_terms_folded(described: Described, points: Floats, effects: Floats) -> tuple[Described, Floats, Floats]:
