@@ -35,6 +35,7 @@ from tablebayes.scoring.reasons import reason_class
 from tablebayes.scoring.row import RowScorer
 from tablebayes.scoring.scorecard import Scale
 from tablebayes.scoring.unused import UnusedValues
+from tablebayes.training.tables import HeldOutScores
 from tablebayes.training.update import update
 
 
@@ -46,16 +47,17 @@ class Model:
 
     __module__ = "tablebayes"  # the name that pickles hold
 
-    def __init__(self, state: ModelState, notes: Sequence[str] = ()) -> None:
+    def __init__(self, state: ModelState, notes: Sequence[str] = (), held_out: HeldOutScores | None = None) -> None:
         self.state = state
         self.notes = tuple(notes)  # what was guessed or skipped in reading the data; not saved
+        self.held_out = held_out  # from which the command line says how good a fit is; not saved
 
     def __getstate__(self) -> str:
         """Pickle the model as its document, which later releases can read. The notes quote cells, so they stay out."""
         return file.to_json(self.state)
 
     def __setstate__(self, document: str) -> None:
-        self.state, self.notes = file.from_json(document, "the pickle"), ()
+        self.state, self.notes, self.held_out = file.from_json(document, "the pickle"), (), None
 
     def __repr__(self) -> str:
         from tablebayes.terminal.model import model_view

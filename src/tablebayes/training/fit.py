@@ -16,7 +16,7 @@ from tablebayes.training.inputs import InputSpec, input_specs, recipe_for
 from tablebayes.training.options import Options, priors_for
 from tablebayes.training.prepare import prepare
 from tablebayes.training.spelling_notes import spelling_notes
-from tablebayes.training.tables import Table, TrainingData
+from tablebayes.training.tables import HeldOutScores, Table, TrainingData
 from tablebayes.training.weighted.adjustment import with_adjustment_shared
 from tablebayes.training.weighted.fit import fit_weighted
 
@@ -24,6 +24,7 @@ from tablebayes.training.weighted.fit import fit_weighted
 class Learned(NamedTuple):
     model: ModelState
     notes: list[str]  # what was guessed or skipped on the way
+    held_out: HeldOutScores | None = None
 
 
 def fit(data: Labelled, options: Options, is_first_batch: bool = False) -> Learned:
@@ -39,12 +40,12 @@ def fit(data: Labelled, options: Options, is_first_batch: bool = False) -> Learn
     if not data.inputs:
         raise TableBayesError("the data has no column to learn from; give at least one besides the target")
     recipe = recipe_for(data, specs, options, class_counts.classes)
-    model, notes = learn(TrainingData(data, class_counts, options.n_jobs), specs, options.method, recipe)
+    model, notes, held_out = learn(TrainingData(data, class_counts, options.n_jobs), specs, options.method, recipe)
     left_out = {**model.left_out, **left_out}
     model = replace(model, priors=priors, left_out={c: left_out[c] for c in data.inputs if c in left_out})
     if not (is_part and model.features):
         _check_something_is_left(model)
-    return Learned(model, [*data.source.notes, *class_counts.notes, *notes, *spelling_notes(model)])
+    return Learned(model, [*data.source.notes, *class_counts.notes, *notes, *spelling_notes(model)], held_out)
 
 
 def learn(data: TrainingData, specs: Sequence[InputSpec], method: Method, recipe: Recipe) -> Learned:
@@ -55,7 +56,8 @@ def learn(data: TrainingData, specs: Sequence[InputSpec], method: Method, recipe
         constrained(each, prepared.sample, recipe, data.class_counts.classes, is_weighted) for each in prepared.prebins
     ]
     prepared = prepared._replace(prebins=prebins)
-    tables, adjustment, counts, observation = (fit_weighted if is_weighted else fit_classic)(data, prepared, recipe)
+    fit_tables = fit_weighted if is_weighted else fit_classic
+    tables, adjustment, counts, observation, held_out = fit_tables(data, prepared, recipe)
     tables = with_constraints(tables, prebins)
     sums = data.class_counts.weight_sums
     row_weight = sums.row_weight if observation is None else observation
@@ -84,7 +86,7 @@ def learn(data: TrainingData, specs: Sequence[InputSpec], method: Method, recipe
             f.name: table.offsets for f, table in zip(features, tables, strict=True) if table.offsets is not None
         }
         model = with_adjustment_shared(model, [date.name for date in prepared.passing], offsets)
-    return Learned(model, prepared.notes + counts.notes)
+    return Learned(model, prepared.notes + counts.notes, held_out)
 
 
 def _check_something_is_left(model: ModelState) -> None:

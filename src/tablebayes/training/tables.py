@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from tablebayes.base.arrays import Floats
+from tablebayes.base.arrays import Codes, Floats
 from tablebayes.io.labelled import Labelled
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.training.class_counts import ClassCounts
@@ -50,8 +50,17 @@ class Table(NamedTuple):
     offsets: Floats | None = None  # by class: points that the class table gets, unless this feature has no evidence
 
 
+class HeldOutScores(NamedTuple):
+    """Rows of the sample, each scored by the counts of the other folds, but by groups and weights chosen on all."""
+
+    scores: Floats  # classes × rows: ln G, less ln P(class)
+    labels: Codes
+    weights: Floats  # a rare class may have more than its share
+
+
 class LearnedTables(NamedTuple):
     tables: list[Table]
     adjustment: Floats
     counts: Counts  # from the pass over all the rows
     observation: Floats | None = None  # by class: the count that one observation makes, where that was learned
+    held_out: HeldOutScores | None = None

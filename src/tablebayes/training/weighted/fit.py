@@ -12,7 +12,7 @@ from tablebayes.model.smoothing import Smoothing
 from tablebayes.model.state import Recipe
 from tablebayes.training.counting import FeatureCounts
 from tablebayes.training.prepare import Prepared
-from tablebayes.training.tables import LearnedTables, Table, TrainingData
+from tablebayes.training.tables import HeldOutScores, LearnedTables, Table, TrainingData
 from tablebayes.training.text.fit import learn_texts, text_tables, with_telling_texts
 from tablebayes.training.weighted.all_rows import on_all_rows
 from tablebayes.training.weighted.columns import GroupedColumn, smoothed_with_peers
@@ -73,7 +73,9 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
         tables += [
             Table(cells, PAIR_SMOOTHING, weights.get(cells.groups, 0.0)) for cells in data.count(pairs, False).features
         ]
-    return LearnedTables(tables, fit.adjustment - fit.adjustment.mean(), counts, sample.row_weights)
+    # A sample that was drawn again, to favour rare groups, no longer stands for the rows.
+    held_out = HeldOutScores(fit.scores, fit.rows.labels, fit.rows.weights) if sample is prepared.sample else None
+    return LearnedTables(tables, fit.adjustment - fit.adjustment.mean(), counts, sample.row_weights, held_out)
 
 
 def _earns_its_place(column: GroupedColumn) -> bool:
