@@ -1,34 +1,22 @@
-import shutil
-
 import pytest
-from support.engines import require
-from support.installed import installed
+from support import browsers
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = installed("playwright.sync_api")
-    path = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
-    with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=path) as chromium:
-        yield chromium
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    with getattr(browsers, request.param)(tmp_path_factory.mktemp("profile")) as started:
+        yield started
 
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Writes a model's report and opens it offline. A script error or a request for anything else fails the test."""
-    faults = []
-    path = tmp_path / "report.html"
-    with browser.new_context(offline=True) as context:
+    """Writes a model's report and opens it. A script error or a refused request fails the test."""
 
-        def open_report(model, data=None, width=1200):
-            model.report(path, data)
-            page = context.new_page()
-            page.set_viewport_size({"width": width, "height": 800})
-            page.on("pageerror", faults.append)
-            page.on("console", lambda message: faults.append(message.text))
-            page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-            page.goto(path.as_uri())
-            return page
+    def open_report(model, data=None, width=1200):
+        model.report(tmp_path / "report.html", data)
+        browser.open(tmp_path / "report.html", width)
+        return browser
 
-        yield open_report
-    assert faults == []
+    browser.faults.clear()
+    yield open_report
+    assert browser.faults == []

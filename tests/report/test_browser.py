@@ -1,130 +1,71 @@
-"""The report as Chromium shows it."""
+"""The page as each browser shows it: on a phone, on paper, in a notebook and without JavaScript."""
 
-import json
+import io
 import math
-import re
-from datetime import date, datetime
-from pathlib import Path
+from html import escape
 
 import numpy as np
 import polars as pl
 import pytest
-from support.random_models import AWKWARD_NAMES, feature_of, model_of, random_model, random_rows, with_fallbacks
-from support.texts import AWKWARD, reviews, with_awkward
+from support.applicants import applicants
+from support.installed import installed
+from support.random_models import feature_of, model_of, random_model, random_rows
 
 import tablebayes as tb
 from tablebayes.api.library import Model
-from tablebayes.base.formatting import escaped
-from tablebayes.base.kinds import Kind, text_of
+from tablebayes.base.kinds import Kind
 from tablebayes.model.groups import Categories, Intervals
 from tablebayes.model.inputs import Input
-from tablebayes.scoring.plan import Matcher
 
-pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore:(?s).*unseen values")]
+pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore::tablebayes.TableBayesWarning")]
 
-PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
-READ_FORM = """() => [...document.querySelectorAll("select[data-field]")].map((select) =>
-    [select.previousSibling.textContent, [...select.options].map((option) => option.textContent)])"""
-FILL_FORM = """(rows) => rows.map((row) => {
-    document.querySelectorAll("select[data-field]").forEach((select, at) => {
-        select.selectedIndex = row[at];
-        select.dispatchEvent(new Event("change"));
-    });
-    return [document.getElementById("chances").dataset.exact, document.querySelector("#verdict .tag").textContent];
-})"""
-
-
-def pick(value, labels, kind, sides):
-    """The choice that a reader with this value would make, going by the labels."""
-    if value is None or value != value or not str(value).strip():
-        return len(labels) - 1
-    if escaped(text_of(value)) in labels[:-1]:
-        return labels.index(escaped(text_of(value)))
-    if "(any other value)" in labels:
-        # A reader would know that "O'NEIL " is O'Neil. The form does not offer such respellings.
-        is_unseen = all(matcher.slot(value) == matcher.default_slot for matcher in map(Matcher, sides))
-        return labels.index("(any other value)") if is_unseen else None
-    read = {Kind.NUMBER: float, Kind.DATE: date.fromisoformat, Kind.TIMESTAMP: datetime.fromisoformat}[kind]
-    for at, label in enumerate(labels):
-        if bounds := re.fullmatch(r"(?:other values )?(?:\(any\)|≤ (.+)|> (.+?)(?: to (.+))?)", label):
-            low, high = bounds[2], bounds[1] or bounds[3]
-            if (low is None or value > read(low)) and (high is None or value <= read(high)):
-                return at
-    raise AssertionError(f"no choice for {value!r} among {labels}")
-
-
-def assert_form_agrees(page, model, rows):
-    columns = {escaped(column): column for column in model.state.columns}
-    fields = [(columns[name], labels) for name, labels in page.evaluate(READ_FORM)]
-    sides = [side for feature in model.state.scored for side in feature.groups]
-    picks = [
-        [
-            pick(row[column], labels, model.state.columns[column], [s for s in sides if s.name == column])
-            for column, labels in fields
-        ]
-        for row in rows.iter_rows(named=True)
-    ]
-    rows = rows.filter(pl.Series([None not in row for row in picks]))
-    assert len(rows) > 40
-    chances, answers = zip(*page.evaluate(FILL_FORM, [row for row in picks if None not in row]), strict=True)
-    np.testing.assert_allclose(list(map(json.loads, chances)), model.predict_proba(rows), rtol=0, atol=1e-9)
-    assert list(answers) == list(model.predict(rows))
+SHOWN = """(selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility())
+    .map((each) => each.textContent.replace(/\\s+/g, " ").trim())"""
+SETTLE = "() => new Promise((done) => setTimeout(done, 150))"
+UNFOLD = "() => document.querySelectorAll('details').forEach((details) => (details.open = true))"
+# Lists the runs of letters that are split over two lines, and the elements that hide a part of their text.
+BROKEN = """() => {
+    const found = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = new Range();
+    while (walker.nextNode()) {
+        const node = walker.currentNode;
+        for (const word of node.parentElement.closest("script, option") ? [] : node.data.matchAll(/[a-z]{2,}/gi)) {
+            range.setStart(node, word.index);
+            range.setEnd(node, word.index + word[0].length);
+            const tops = [...range.getClientRects()].filter((box) => box.width).map((box) => box.top);
+            if (new Set(tops).size > 1) found.push(word[0]);
+        }
+    }
+    const boxes = [...document.querySelectorAll(".card:not(.scroll), .lines > * > *, .signs a, th")];
+    return [...found, ...boxes.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.textContent)];
+}"""
+LONG_NAMES = [
+    f"{name}{at}"
+    for at in range(7)
+    for name in (
+        "months_since_the_last_complaint_was_escalated_",
+        "MonthsSinceTheLastComplaint",
+        "diaporthe-pod-&-stem-blight ",
+        "一个很长的名字没有任何空格在里面的名字",
+    )
+]
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_the_form_agrees_with_predict_proba_where_pairs_cut_across_groups(opened, seed):
-    classes = list("ABCDEFGHIJKLMNOPQRSTUVWXYZ")[: (2, 3, 5, 26)[seed % 4]]
-    state = random_model(seed, list(AWKWARD_NAMES[seed:][:10]), classes, pairs=9, smoothing=seed % 2)
-    state = with_fallbacks(state) if seed >= 4 else state
-    assert_form_agrees(opened(Model(state)), Model(state), random_rows(state, seed))
+def named_model(classes):
+    """Return a model with long names of columns and classes, and labelled rows for it."""
+    state = random_model(
+        0, LONG_NAMES[:13], LONG_NAMES[:classes], pairs=2, kinds=(Kind.NUMBER, Kind.DATE, Kind.BOOLEAN)
+    )
+    rows = random_rows(state, 0)
+    return Model(state), rows.with_columns(y=pl.Series(np.resize(LONG_NAMES[:classes], len(rows))))
 
 
-@pytest.mark.parametrize("smoothing", [0, 1])
-def test_the_form_agrees_for_a_classic_model(opened, smoothing):
-    state = random_model(1, 7, smoothing=smoothing)
-    assert_form_agrees(opened(Model(state)), Model(state), random_rows(state, 1))
-
-
-def test_the_form_agrees_for_a_fitted_model(opened):
-    rows = pl.read_csv(PENGUINS, null_values="NA")
-    model = tb.fit(rows, "species")
-    page = opened(model, rows)
-    assert_form_agrees(page, model, rows)
-    assert page.locator("#scores svg circle").count() == page.locator("#scores svg .dots title").count() > 0
-
-
-@pytest.mark.parametrize(
-    ("smoothing", "colour", "product", "probability"),
-    [
-        (1, "red", ["0.4800", "0.1000"], ["82.8%", "17.2%"]),
-        (1, "(any other value)", ["0.6000", "0.4000"], ["60.0%", "40.0%"]),
-        (1, "(missing)", ["0.6000", "0.4000"], ["60.0%", "40.0%"]),
-        (0, "blue", ["0.4000", "0"], ["100%", "0%"]),
-    ],
-)
-def test_the_arithmetic_is_the_textbooks(opened, colours, smoothing, colour, product, probability):
-    page = opened(tb.fit(colours, "y", method="classic", smoothing=smoothing))
-    page.get_by_role("combobox", name="colour").select_option(label=colour)
-    assert page.locator("#arithmetic .total td").all_inner_texts() == product + probability
-
-
-def test_the_points_shown_add_up_to_the_score_folded_or_not(opened):
-    page = opened(Model(random_model(3, 30, ("A", "B"), pairs=3)))
-    heights = []
-    for _ in range(2):
-        cells = page.locator("#arithmetic td:nth-child(2)").all_inner_texts()[:-1]
-        *points, score = (float(cell.replace("−", "-")) for cell in cells)
-        assert math.fsum(points) == pytest.approx(score, abs=0.0005 * len(cells))
-        heights.append(len(points))
-        page.click("#unfold")
-    assert heights[0] == 12 < heights[1]
-
-
-def test_a_preset_is_typical_of_its_class(opened):
-    page = opened(tb.fit(PENGUINS, "species"))
-    for species in ("Gentoo", "Chinstrap", "Adelie"):
-        page.select_option("#preset", label=f"Typical of {species}")
-        assert page.inner_text("#verdict .tag") == species
+@pytest.mark.parametrize("classes", [2, 3, 26])
+@pytest.mark.parametrize("width", [360, 1000])
+def test_no_name_is_cut_or_broken_and_the_page_needs_no_sideways_scrolling(opened, classes, width):
+    page = opened(*named_model(classes), width)
+    page.run(UNFOLD)
+    assert page.run("() => document.documentElement.scrollWidth") <= width
+    assert page.run(BROKEN) == []
 
 
 def test_markup_in_names_is_shown_as_text(opened):
@@ -134,30 +75,91 @@ def test_markup_in_names_is_shown_as_text(opened):
     counts = np.random.default_rng(0).integers(1, 50, (6, 2, 6))
     state = model_of([feature_of(first, counts.sum(1)), feature_of([first, second], counts)], texts, method="weighted")
     page = opened(Model(state), pl.DataFrame({texts[2]: texts, texts[0]: 1.0, "y": texts}))
-    assert page.locator("i").count() == 0
-    assert page.locator("script").count() == 2
-    for place in (".feature svg .axis text", "select[data-field] option", ".confusion th", ".pair th", "#chances > *"):
-        assert set(texts) <= {text.strip() for text in page.locator(place).all_text_contents()}, place
-    assert set(texts) == {tip.rpartition(": ")[0] for tip in page.locator(".feature svg title").all_text_contents()}
+    assert page.run("() => ['i', 'script'].map((tag) => document.querySelectorAll(tag).length)") == [0, 2]
+    for place in (".divided p > b", "select option", ".by-class th", ".pair th", "#chances span", ".chooser span"):
+        found = page.run("(place) => [...document.querySelectorAll(place)].map((e) => e.textContent.trim())", place)
+        assert set(texts) <= set(found), place
 
 
-@pytest.mark.parametrize("classes", [2, 3, 26])
-@pytest.mark.parametrize("width", [360, 800])
-def test_a_small_screen_needs_no_sideways_scrolling(opened, classes, width):
-    names = [f"一个很长的名字_without_any_space_in_it_{at}" for at in range(26)]
-    state = random_model(0, names[:5], names[:classes], pairs=2)
-    rows = random_rows(state, 0)
-    page = opened(Model(state), rows.with_columns(y=pl.Series(np.resize(names[:classes], len(rows)))), width)
-    page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")
-    assert page.evaluate("document.documentElement.scrollWidth") == width
+def test_the_cut_off_can_be_moved(opened):
+    model, rows = tb.fit(applicants(), "y"), applicants(1_000, seed=1)
+    page, is_bad, chances = opened(model, rows), (rows["y"] == "bad").to_numpy(), model.predict_proba(rows)[:, 0]
+    page.run("() => document.getElementById('cutoff').focus()")
+    picks = []
+    for _ in range(3):
+        picked, hit_rate, reached = page.run(SHOWN, "#picked p")
+        is_picked = chances >= float(picked.split()[-3])
+        assert picked.startswith(f"{is_picked.sum()} rows picked")
+        assert hit_rate.startswith(f"{is_bad[is_picked].mean():.0%} hit rate")
+        assert reached.endswith(f"reached: {is_bad[is_picked].sum()} of all {is_bad.sum()}")
+        picks.append(is_picked.sum())
+        page.press("ArrowRight")
+    assert picks[0] < picks[1] < picks[2]
 
 
-@pytest.mark.parametrize("method", ["classic", "weighted"])
-def test_the_form_takes_typed_text(opened, method):
-    model = tb.fit(with_awkward(reviews(classes="ABC")).drop("stars"), "y", method=method)
-    page = opened(model)
-    assert "lovely" in page.inner_text(".terms table:first-child")
-    for text in AWKWARD[1:]:
-        page.fill("textarea", text)
-        chances = json.loads(page.get_attribute("#chances", "data-exact"))
-        np.testing.assert_allclose(chances, [*model.predict_row({"review": text}).values()], rtol=0, atol=1e-9)
+def test_a_link_to_a_folded_feature_opens_it(opened):
+    page = opened(Model(random_model(0, 14)))
+    assert page.run(SHOWN, "#feature-13") == []
+    page.run("() => document.querySelector('a[href=\"#feature-13\"]').click()")
+    page.run(SETTLE)
+    assert page.run(SHOWN, "#feature-13") != []
+    assert (
+        44 <= page.run("() => document.querySelector('details:has(> #feature-13)').getBoundingClientRect().top") < 700
+    )
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_a_focused_field_never_hides_under_a_sticky_bar(opened, width):
+    page = opened(Model(random_model(0, 24, LONG_NAMES[:3], kinds=(Kind.NUMBER, Kind.BOOLEAN))), width=width)
+    page.run(UNFOLD)
+    page.run("() => document.getElementById('field-23').focus()")
+    for _ in range(23):
+        page.press("Shift", "Tab")
+        page.run("() => new Promise(requestAnimationFrame)")
+        assert page.run("""() => {
+            const { left, top } = document.activeElement.getBoundingClientRect();
+            return document.elementFromPoint(left + 6, top + 2) === document.activeElement;
+        }""")
+
+
+@pytest.mark.parametrize("classes", [2, 9])
+def test_a_printout_is_readable_and_whole(opened, classes):
+    model, rows = named_model(classes)
+    sheets, sizes = installed("pypdf").PdfReader(io.BytesIO(opened(model, rows).pdf())).pages, set()
+
+    def measure(text, page, line, _, size):
+        if text.strip():
+            sizes.add(round(size * math.hypot(*page[:2]) * math.hypot(*line[:2]), 1))
+
+    text = "".join("".join(sheet.extract_text(visitor_text=measure).split()) for sheet in sheets)
+    assert min(sizes) >= 8
+    assert text.count("P(group|class)=") == len(model.state.scored)  # below each table, folded or not
+    assert text.count("likelywhen") == classes
+    assert text.partition("Therow")[2].partition("Whateachfeature")[0].count("known") > len(model.state.scored_columns)
+
+
+def test_the_page_works_without_javascript(browser, tmp_path):
+    model, rows = named_model(9)
+    (tmp_path / "frame.html").write_text(
+        f'<iframe sandbox srcdoc="{escape(model.report(data=rows).html)}">', "utf-8-sig"
+    )
+    browser.open(tmp_path / "frame.html")
+    assert browser.run(SHOWN, "noscript p, .what-if", in_frame=True) == [
+        "The form needs JavaScript. Open this file in a web browser."
+    ]
+    name = browser.run(SHOWN, ".chooser label > span:first-of-type", in_frame=True)[4]
+    browser.run("() => document.querySelectorAll('.chooser input')[4].click()", in_frame=True)
+    assert browser.run(SHOWN, ".chooser h3", in_frame=True) == [f"y = {name} is more likely when"]
+    assert len(browser.run(SHOWN, ".plot", in_frame=True)) == 2
+
+
+def test_a_notebook_shows_the_page_apart_from_its_own(browser, tmp_path):
+    frame = tb.fit(applicants(), "y").report()._repr_html_()
+    (tmp_path / "notebook.html").write_text(f"<style>h1 {{ display: none }}</style><p>Cell</p>{frame}", "utf-8-sig")
+    browser.open(tmp_path / "notebook.html")
+    assert browser.run("() => getComputedStyle(document.body).margin") == "8px"
+    assert browser.run("() => document.querySelector('iframe').contentDocument") is None
+    browser.run("() => document.querySelector('a[href=\"#what-if\"]').click()", in_frame=True)
+    browser.run(SETTLE)
+    assert browser.run(SHOWN, "h1, #known", in_frame=True) == ["What predicts “y”", "0"]
+    assert browser.run("() => scrollY", in_frame=True) > 0

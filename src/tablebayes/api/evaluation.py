@@ -21,3 +21,9 @@ class Evaluation(EvaluationResult):
         from tablebayes.terminal.style import as_text
 
         return as_text(evaluation_view(self))
+
+    def _repr_html_(self) -> str:
+        from tablebayes.report.notebook import as_html
+        from tablebayes.terminal.evaluation import evaluation_view
+
+        return as_html(evaluation_view(self))

@@ -1,16 +1,17 @@
 """The Model that users hold. Each method opens its input, calls the layer that does the work, and returns."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from tablebayes.api.evaluation import Evaluation
-from tablebayes.api.opening import open_to_evaluate, open_to_score, open_to_update
+from tablebayes.api.opening import open_to_evaluate, open_to_report, open_to_score, open_to_update
 from tablebayes.api.scorecard import Scorecard
 from tablebayes.api.skipped import warn_of_skipped, warn_of_unused, with_empty_rows, with_gaps, without_bad_rows
 from tablebayes.api.spark import predict_on_spark
@@ -37,6 +38,9 @@ from tablebayes.scoring.scorecard import Scale
 from tablebayes.scoring.unused import UnusedValues
 from tablebayes.training.tables import HeldOutScores
 from tablebayes.training.update import update
+
+if TYPE_CHECKING:
+    from tablebayes.report.notebook import Report
 
 
 class Model:
@@ -66,8 +70,8 @@ class Model:
         return as_text(model_view(summarise(self.state)))
 
     def _repr_html_(self) -> str:
+        from tablebayes.report.notebook import as_html
         from tablebayes.terminal.model import model_view
-        from tablebayes.terminal.style import as_html
 
         return as_html(model_view(summarise(self.state)))
 
@@ -214,12 +218,35 @@ class Model:
         state, rows = open_to_evaluate(self.state, data, target, sample_weight, by)
         return Evaluation.of(evaluate(state, rows, cv, decide, by, n_jobs))
 
-    def report(self, path: PathLike, data: Any = None, target: Any = None, *, sample_weight: Any = None) -> None:
-        """Write one HTML page that works offline. With `data`, it also shows `evaluate`'s findings."""
-        from tablebayes.report.page import write_report
+    def report(
+        self,
+        path: PathLike | None = None,
+        data: Any = None,
+        target: Any = None,
+        *,
+        by: str | None = None,
+        sample_weight: Any = None,
+    ) -> "Report | None":
+        """Write one HTML page that works offline, or without a path return it for a notebook to show.
 
-        evaluation = None if data is None else self.evaluate(data, target, sample_weight=sample_weight)
-        write_report(self.state, path, self.notes, evaluation)
+        With `data`, it also shows `evaluate`'s findings. `by` defaults to a period of the model's time, if it has one.
+        """
+        from tablebayes.report.notebook import Report
+        from tablebayes.report.page import render
+
+        if not isinstance(path, str | os.PathLike | None):
+            raise TableBayesError("the report's first argument is the path to write; give rows as report(data=...)")
+        if data is None and by is not None:
+            raise TableBayesError("by divides the rows that are scored; give data")
+        evaluation = None
+        if data is not None:
+            data, by = open_to_report(self.state, data, target, by)
+            evaluation = self.evaluate(data, target, by=by, sample_weight=sample_weight)
+        report = Report(render(self.state, self.notes, evaluation, by))
+        if path is None:
+            return report
+        report.save(path)
+        return None
 
     def update(self, data: Any, target: Any = None, *, sample_weight: Any = None, n_jobs: int | None = None) -> "Model":
         """A new model with these rows' counts added. It keeps the column types and cuts."""

@@ -6,12 +6,13 @@ from typing import Any
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, kind_of
 from tablebayes.base.reading_rules import NO_RULES
-from tablebayes.evaluation.parts import column_and_period
+from tablebayes.evaluation.parts import column_and_period, fitting_period
 from tablebayes.io.labelled import LABELS, Labelled, column_named
 from tablebayes.io.open import open_source
 from tablebayes.io.source import Source
 from tablebayes.io.table import Expected
 from tablebayes.model.state import ModelState
+from tablebayes.model.transforms import DATES
 from tablebayes.scoring.matching import matched
 
 
@@ -58,6 +59,15 @@ def open_to_evaluate(
             dict.fromkeys(also) | model.columns
         )
     return model, _open_labelled(model, source, target, sample_weight, False, also)
+
+
+def open_to_report(model: ModelState, data: Any, target: Any, by: str | None) -> tuple[Source, str | None]:
+    """Return the rows, and what to divide them by. Unless that is given, it is a period of the model's time."""
+    source, time = open_source(data, expected_columns(model, target)), model.recipe.time
+    if by is not None or time is None or time.kind not in DATES or not source.has(time.name):
+        return source, by
+    period = fitting_period(source.remembering({time.name: time.rules}).with_schema({time.name: time.kind}), time)
+    return source, period and (f"{time.name}: {period}" if source.has(period) else period)
 
 
 def expected_to_score(model: ModelState) -> Expected:

@@ -33,8 +33,8 @@ class Scorecard:
         return as_text(scorecard_view(self._card))
 
     def _repr_html_(self) -> str:
+        from tablebayes.report.notebook import as_html
         from tablebayes.terminal.scorecard import scorecard_view
-        from tablebayes.terminal.style import as_html
 
         return as_html(scorecard_view(self._card))
 

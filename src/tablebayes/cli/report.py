@@ -21,6 +21,10 @@ def report(
     more_data: Annotated[list[str] | None, typer.Option("--data", metavar="DATA", help="The same as DATA.")] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="Where to write the page.")] = Path("report.html"),
     target: Target = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN | [DATE:]PERIOD", help="Also score each value, or each month or other period."),
+    ] = None,
     sample_weight: Weight = None,
 ) -> None:
     """Write a model as one HTML page, with charts and a what-if form.
@@ -29,10 +33,11 @@ def report(
     """
     refuse_overwriting(model, output)
     places = [*(data or ()), *(more_data or ())]
-    if not places and (target or sample_weight):
-        raise TableBayesError(f"{'--target' if target else '--sample-weight'} names a column of the data; give DATA")
+    for option, column in {"--target": target, "--by": by, "--sample-weight": sample_weight}.items():
+        if column and not places:
+            raise TableBayesError(f"{option} names a column of the data; give DATA")
     loaded = library.load(model)
     source = reading.open(places, expected_columns(loaded.state, target), [output]) if places else None
-    loaded.report(output, source, target, sample_weight=sample_weight)
+    loaded.report(output, source, target, by=by, sample_weight=sample_weight)
     reading.bar.clear()
     say(f'Wrote the report to "{output}". Open it in a browser.')

@@ -1,8 +1,10 @@
 """Dividing rows into parts that are evaluated apart: by a column's value, or by the period that a date is in."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,14 +12,16 @@ import numpy as np
 from tablebayes.base.arrays import Positions
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.folding import fold
-from tablebayes.base.kinds import Kind, Value, text_of
+from tablebayes.base.kinds import EPOCH, Kind, Value, text_of
 from tablebayes.io.batch import Batch
 from tablebayes.io.source import Source
 from tablebayes.model.groups import MISSING_LABEL, without_collisions
+from tablebayes.model.inputs import Column
 from tablebayes.model.state import ModelState
-from tablebayes.model.transforms import DATES
+from tablebayes.model.transforms import DATES, DAY
 
 MOST_PARTS = 400  # a year of days; each part is a whole evaluation
+FEW_PARTS = 26  # half a year of weeks, or two years of months
 PERIODS: dict[str, Callable[[date], str]] = {
     "day": lambda day: f"{day.year:04}-{day.month:02}-{day.day:02}",
     "week": lambda day: "{:04}-W{:02}".format(*day.isocalendar()),
@@ -71,6 +75,19 @@ def column_and_period(by: str, model: ModelState, source: Source) -> tuple[str, 
             )
         (column,) = dates
     return source.find(column), fold(period)
+
+
+def fitting_period(source: Source, column: Column) -> str | None:
+    """Return the shortest period that divides a date's rows into few enough parts to read, or None if none does."""
+    days = source.total(partial(_days, column), [column.name], None)
+    parts = {period: len({*map(label, days)}) for period, label in PERIODS.items()}
+    return next((period for period, count in parts.items() if 1 < count <= FEW_PARTS), None)
+
+
+def _days(column: Column, batch: Batch) -> Counter[date]:
+    """Collect the days that occur, in a kind of set that adds."""
+    days = np.unique(np.floor(batch.numbers(column.name, column.kind) / (DAY if column.kind is Kind.TIMESTAMP else 1)))
+    return Counter(date.fromordinal(EPOCH.toordinal() + int(day)) for day in days[np.isfinite(days)])
 
 
 def check_parts(parts: int) -> None:

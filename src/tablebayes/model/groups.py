@@ -90,7 +90,7 @@ class Intervals(_Groups):
     span: tuple[float, float] | None = field(default=None, compare=False)  # of the values that were cut
     names: tuple[str, ...] = field(default=(), compare=False)  # labels typed by hand, such as 31..40
     limit: float | None = field(default=None, kw_only=True)  # ends the last interval; a value above it is unseen
-    # The least and the greatest value that was counted, where all were whole numbers. It only names groups for readers.
+    # The span of the counted values, if they were all whole numbers. It only names the groups for a reader.
     whole: tuple[float, float] | None = field(default=None, compare=False, kw_only=True)
 
     @property

@@ -1,22 +1,44 @@
-"""How the page colours classes, and writes numbers and groups for a reader who does not program."""
+"""How the page colours classes, and writes names and numbers for a reader who does not program."""
 
 import math
 import re
 
-from rich.cells import cell_len, set_cell_size
+from markupsafe import Markup
 
 from tablebayes.base.formatting import escaped
 
-# Light enough to carry dark text.
-PALETTE = ("#6fa9e6", "#f5a95b", "#68c6a3", "#c3a0e3", "#ef909c", "#dccb5f", "#7fd0df", "#bba38c")
-GOLDEN_ANGLE = 137.508
-INTERVAL = re.compile(r"\((.+), (.+)\]")
-ENDING = re.compile(r" (?:and [0-9,]+ more\}|to (?P<upper>-?[0-9][0-9 :.e+-]*))$")
+PALETTE = ("#4f93d8", "#ee8a3c", "#45b08c", "#a982d6", "#e5738a", "#c9b437", "#4fc0d4", "#a3866b")
+OTHER, POSITIVE = PALETTE[:2]
+ROUND_SHARES = (0.002, 0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
+LONG_WORD = re.compile(r"[^\s-]{20,}")  # may not fit its place on a phone
+JOINT = re.compile(r"(?<=[_./])(?=[^\W\d_])|(?<=[a-z])(?=[A-Z])")  # in snake_case, dotted.names and CamelCase
 
 
-def colour(at: int) -> str:
-    """Return the colour of the class at this position."""
-    return PALETTE[at] if at < len(PALETTE) else f"hsl({at * GOLDEN_ANGLE % 360:.0f} 55% {70 + at % 2 * 9}%)"
+def class_colours(classes: int, positive: int | None) -> list[str]:
+    """Return a colour for each class. Where there are too many to tell apart they share one, and go by their names."""
+    if positive is not None:
+        return [POSITIVE if at == positive else OTHER for at in range(classes)]
+    return list(PALETTE[:classes]) if classes <= len(PALETTE) else [OTHER] * classes
+
+
+def as_text(value: object) -> Markup:
+    """Escape a value that is not yet markup. A long name may then wrap between its parts."""
+    if isinstance(value, Markup):
+        return value
+    # No NUL survives `escaped`, so it can mark the places.
+    text = LONG_WORD.sub(lambda word: JOINT.sub("\0", word[0]), escaped(value))
+    return Markup("<wbr>").join(text.split("\0"))
+
+
+def scale_for(largest: float) -> float:
+    """Return the round share at which to end an axis."""
+    return next((top for top in ROUND_SHARES if largest <= top), 1.0)
+
+
+def digits_for(share: float) -> int:
+    """Return how many decimals the percentages need that are compared with this share."""
+    rarer = min(share, 1 - share)
+    return 0 if rarer >= 0.05 else 1 if rarer >= 0.005 else 2
 
 
 def probability(chance: float) -> str:
@@ -28,18 +50,6 @@ def fixed(number: float | None, digits: int = 3) -> str:
     return "–" if number is None else f"{number:z,.{digits}f}".replace("-", "−")
 
 
-def group_text(label: str, type_: str) -> str:
-    """An interval without its brackets. Other labels are users' values, and stay as they are."""
-    return label if type_ == "category" else INTERVAL.sub(r"> \1 to \2", label).replace("<= ", "≤ ")
-
-
-def shortened(text: str, cells: int) -> str:
-    """Cut a text to a width, in which a Chinese character is two. The end stays, as long names often start alike."""
-    text = escaped(text)
-    if cell_len(text) <= cells:
-        return text
-    ending = ENDING.search(text)
-    if ending and (room := cells - len(ending[0]) - 1) >= 0:  # a part of a number would mislead
-        return f"{set_cell_size(text, 0 if ending['upper'] else room).rstrip()}…{ending[0]}"
-    tail = cells // 3
-    return f"{set_cell_size(text, cells - tail - 1).rstrip()}…{set_cell_size(text[::-1], tail)[::-1].lstrip()}"
+def rows_text(rows: float | None) -> str:
+    """Write a number of rows. Sample weights make fractions, of which a reader needs no more than three digits."""
+    return "–" if rows is None else f"{rows:,.0f}" if rows >= 100 else f"{rows:.3g}"

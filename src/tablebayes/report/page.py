@@ -1,73 +1,102 @@
-"""Putting the page together. Jinja escapes all that it is given, except what is marked as Markup here or in charts."""
+"""Putting the page together. Jinja escapes all that it is given, except what is marked as Markup here."""
 
 import base64
 import hashlib
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tablebayes.base.atomic import PathLike, replacing
-from tablebayes.base.errors import counted
-from tablebayes.base.formatting import count_text, escaped, percent
+from tablebayes.base.errors import TableBayesError, counted
+from tablebayes.base.formatting import escaped, percent
+from tablebayes.evaluation.drift import MOST_GROUPS
 from tablebayes.evaluation.result import EvaluationResult
+from tablebayes.model.importance import ranked
 from tablebayes.model.state import ModelState
 from tablebayes.model.summary import by_hand, idle_features, leak_warning, summarise
 from tablebayes.report import formatting
-from tablebayes.report.features import feature_cards
+from tablebayes.report.features import feature_views, scorecard_lines
 from tablebayes.report.notes import shareable
-from tablebayes.report.scores import scores_view
+from tablebayes.report.rates import Rates, class_sizes, largest
+from tablebayes.report.scores import drift_in_plain_words, scores_view
+from tablebayes.report.signs import signs_by_class, signs_scale
 from tablebayes.report.what_if import what_if
+from tablebayes.scoring.plan import ScoringPlan
+from tablebayes.scoring.scorecard import Card, Scale
+
+MOST_CLASSES = 100  # whose signs are listed
+STYLES = ("page.css", "charts.css", "what_if.css")
+SCRIPTS = ("terms.js", "plan.js", "what_if.js", "cutoff.js")
 
 
-def write_report(model: ModelState, path: PathLike, notes: Sequence[str], evaluation: EvaluationResult | None) -> None:
-    """`notes` say what was guessed or skipped in reading the training data."""
-    summary = summarise(model)
-    used = [feature for feature in summary.features if feature.weight]
-    script = _asset("terms.js") + _asset("what_if.js")
+def render(model: ModelState, notes: Sequence[str], evaluation: EvaluationResult | None, by: str | None = None) -> str:
+    """Return the page. `notes` are from reading the training data, and `by` is what divides the evaluation's parts."""
+    summary, plan, sizes = summarise(model), ScoringPlan(model), class_sizes(model)
+    card, colours = _scorecard(plan), formatting.class_colours(len(model.classes), model.positive)
+    classes = sorted(largest(sizes, MOST_CLASSES), key=lambda at: (at != model.positive, -sizes[at]))
+    signs = signs_by_class(model, [each for each in ranked(model) if each[0].weight], classes)
+    script = Markup("\n").join(map(_asset, SCRIPTS))
     template = _environment().get_template("page.html")
-    page = template.render(
+    return template.render(
         summary=summary,
-        used=used,
-        cards=feature_cards(summary, used),
-        weighed={column.name for feature in used for column in feature.columns},
+        positive=model.positive,
+        overall=Rates(sizes.tolist(), model.class_counts is not None),
+        colours=colours,
+        has_colours=len(set(colours)) == len(colours),
+        signs=dict(zip(classes, signs, strict=True)),
+        signs_scale=signs_scale(model, signs),
+        used=[feature for feature in summary.features if feature.weight],
+        views=feature_views(model, summary),
         idle=idle_features(summary),
-        types={feature.name: feature.type for feature in summary.features},
         evaluation=evaluation,
+        by=by,
         scores=scores_view(evaluation) if evaluation and evaluation.classes else None,
+        drifts=drift_in_plain_words(model, evaluation) if evaluation else [],
         notes=shareable([*notes, *(evaluation.notes if evaluation else ())], model),
-        what_if=what_if(model),
+        what_if=what_if(plan, card, colours),
+        card=card,
+        card_lines=card and scorecard_lines(card),
         by_hand=by_hand(summary),
-        styles=[_asset(name) for name in ("page.css", "charts.css", "what_if.css")],
+        styles=map(_asset, STYLES),
         script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
     )
-    with replacing(path) as draft:
-        draft.write_bytes(page.encode())
+
+
+def _scorecard(plan: ScoringPlan) -> Card | None:
+    """Return the card on the usual scale, or None for a model that cannot have one."""
+    try:
+        return Card(plan, Scale())
+    except TableBayesError:
+        return None
 
 
 def _asset(name: str) -> Markup:
     return Markup((files(__package__) / "assets" / name).read_text(encoding="utf-8"))
 
 
+@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=lambda value: value if isinstance(value, Markup) else escaped(value),
+        finalize=formatting.as_text,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals.update(colour=formatting.colour, leak_warning=leak_warning)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.globals.update(leak_warning=leak_warning, scale_for=formatting.scale_for, most_drift_groups=MOST_GROUPS)
     environment.filters.update(
         counted=counted,
-        rows=count_text,
-        probability=formatting.probability,
-        percent=percent,
+        digits=formatting.digits_for,
+        escaped=escaped,
         fixed=formatting.fixed,
-        group=formatting.group_text,
+        percent=percent,
+        probability=formatting.probability,
+        rows=formatting.rows_text,
+        zip=zip,
     )
     return environment

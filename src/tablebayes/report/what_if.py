@@ -1,42 +1,32 @@
-"""The data behind the what-if form, which assets/what_if.js reads.
-
-A column can be grouped one way alone and other ways in pairs. So the form offers *choices* that lie
-within one group of every feature, and the model's own groups say here which group that is.
-"""
+"""The scoring plan as data for the what-if form. assets/plan.js applies it, and adds no rule of its own."""
 
 import base64
-import math
-import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.formatting import escaped
-from tablebayes.base.kinds import Value, to_number
+from tablebayes.base.kinds import Value, text_of
 from tablebayes.model import terms
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import FLOOR, TIE
-from tablebayes.model.feature import Feature
-from tablebayes.model.groups import (
-    MISSING_LABEL,
-    OTHERS_LABEL,
-    Categories,
-    Groups,
-    Intervals,
-    by_slot,
-    without_collisions,
-)
-from tablebayes.model.importance import ranked, telling_terms
-from tablebayes.model.state import ModelState
-from tablebayes.report.features import largest
-from tablebayes.report.formatting import colour, group_text
-from tablebayes.scoring.plan import Cuts, Matcher
+from tablebayes.model.feature import Feature, columns_of
+from tablebayes.model.formula import Arithmetic
+from tablebayes.model.groups import Categories, Intervals
+from tablebayes.model.importance import ranked
+from tablebayes.model.inputs import Column
+from tablebayes.report.labels import plain_labels
+from tablebayes.report.rates import largest
+from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, Rule, ScoringPlan
+from tablebayes.scoring.scorecard import Card
+from tablebayes.scoring.values import NUMPY
 
-MOST_CHOICES = 500  # of a category; past this, the rarest are not offered
+MOST_VALUES = 5_000  # of a category; past this, the rarest are left out
+MOST_LISTED = 12  # more are searched for by typing
 MOST_TERM_POINTS = 1_000_000  # terms × classes of one text, which take 11 MB
-TYPICAL_WORDS = 5
 TERM_RULE = {
     "folded": terms.FOLDED,
     "masks": terms.MASKS,
@@ -48,147 +38,150 @@ TERM_RULE = {
     "andSoOn": terms.AND_SO_ON,
     "lengths": list(terms.LENGTHS.items()),
 }
+# A formula becomes nested lists, each an operation's name and then its operands.
+LISTS: Arithmetic[Any] = Arithmetic(
+    "the report", float, {name: partial(lambda *parts: list(parts), name) for name in NUMPY.operations}
+)
 
 
-class FormChoice(NamedTuple):
-    label: str
-    slots: tuple[int, ...]  # one for each grouping of its column
-
-
-class FormField(NamedTuple):
+class Field:
     """One column of the form."""
 
-    position: int
-    sides: list[Groups]  # its groupings, that of the most important feature first
-    choices: list[FormChoice]
-    omitted: int
-    typical: list[int]  # for each class, the choice in its likeliest group
+    def __init__(self, position: int, column: Column, plan: ScoringPlan) -> None:
+        self.position, self.column = position, column
+        self.matchers = [own for own in plan.matchers if column.name in (c.name for c in own.input.columns)]
+        self.texts = [text for text in plan.texts if columns_of([text])[0].name == column.name]
+        self.categories = [
+            own.groups for own in self.matchers if isinstance(own.groups, Categories) and not own.input.transform
+        ]
+        shares = _value_shares(column, plan)
+        values = sorted({value for groups in self.categories for value in groups.slot_of})
+        self.values = [values[at] for at in largest(np.array([shares.get(v, 0.0) for v in values]), MOST_VALUES)]
+        self.omitted = len(values) - len(self.values)
+
+    @property
+    def control(self) -> str:
+        """Name the element, or the type of input, that takes its value."""
+        if self.texts:
+            return "textarea"
+        if len(self.categories) == len(self.matchers) and len(self.values) <= MOST_LISTED:
+            return "select"
+        if self.column.rules.words or self.column.rules.notation == "time":
+            return "text"
+        return {"number": "number", "date": "date", "timestamp": "datetime-local"}.get(self.column.kind, "text")
+
+    @property
+    def prompt(self) -> str:
+        """Say what to type, to follow the words "not known"."""
+        if self.values:
+            return "; type to search"
+        spans = (side.whole for own in self.matchers if isinstance(side := own.groups, Intervals))
+        return next((f" ({text_of(span[0])} to {text_of(span[1])})" for span in spans if span), "")
+
+    def to_document(self) -> dict[str, Any]:
+        labels = [self.categories[0].input.label(value) for value in self.values]
+        is_empty_a_term = any(terms.LENGTHS[0] in text.labels for text in self.texts)
+        return {
+            "name": escaped(self.column.name),
+            "kind": self.column.kind,
+            "control": self.control,
+            "prompt": self.prompt,
+            "values": [[text_of(value), escaped(label)] for value, label in zip(self.values, labels, strict=True)],
+            "omitted": self.omitted,
+            "words": self.column.rules.word_codes,
+            "hasOthers": any(groups.has_others for groups in self.categories),
+            "hasMissing": is_empty_a_term or any(own.groups.missing for own in self.matchers),
+        }
 
 
-def what_if(model: ModelState) -> dict[str, Any]:
-    features = [feature for feature, _ in ranked(model) if feature.weight and not feature.terms]
-    by_column: dict[str, list[tuple[Feature, int]]] = {}
-    for feature in features:
-        for axis, side in enumerate(feature.groups):
-            by_column.setdefault(side.name, []).append((feature, axis))
-    fields = {column: _field(at, uses) for at, (column, uses) in enumerate(by_column.items())}
+def what_if(plan: ScoringPlan, card: Card | None, colours: Sequence[str]) -> dict[str, Any]:
+    """The fields come in the order of their features' importance. With a `card`, the form gives its score too."""
+    model = plan.model
+    columns = {column.name: column for column in columns_of(own for own, _ in ranked(model) if own.weight)}
+    fields = {name: Field(at, column, plan) for at, (name, column) in enumerate(columns.items())}
+    matchers = {matcher: _matcher(matcher, fields) for matcher in plan.matchers}
+    features = []
+    for at, (feature, own, points) in enumerate(plan.summands):
+        sides, slots = zip(*(matchers[matcher] for matcher in own), strict=True)
+        shape, kept = [matcher.slots for matcher in own], np.ix_(*slots)
+        features.append(
+            {
+                "name": escaped(feature.name),
+                "sides": sides,
+                "points": _packed(points.reshape(*shape, -1)[kept]),
+                "card": card and _packed(card.summands[at].points.reshape(shape)[kept]),
+            }
+        )
     return {
         "multiply": model.method == "classic",
         "floor": FLOOR,
         "tie": TIE,
+        "positive": model.positive,
         "classes": [
-            {"name": escaped(class_name(label)), "colour": colour(at), "points": float(model.class_points[at])}
-            for at, label in enumerate(model.classes)
+            {"name": escaped(class_name(label)), "colour": colour, "points": points}
+            for label, colour, points in zip(model.classes, colours, plan.class_points.tolist(), strict=True)
         ],
-        "fields": [
-            {
-                "name": escaped(column),
-                "choices": without_collisions(escaped(choice.label) for choice in field.choices),
-                "omitted": field.omitted,
-                "typical": field.typical,
-            }
-            for column, field in fields.items()
-        ],
-        "features": [_feature(feature, fields) for feature in features],
-        "texts": [_text(feature) for feature in model.texts],
-        "termRule": TERM_RULE if model.texts else None,
+        "fields": [field.to_document() for field in fields.values()],
+        "features": features,
+        "texts": [_text(feature, fields) for feature in plan.texts],
+        "termRule": TERM_RULE if plan.texts else None,
     }
 
 
-def _text(feature: Feature) -> dict[str, Any]:
-    """Describe a text's terms. The typical text of a class is its most telling words and pairs."""
+def _value_shares(column: Column, plan: ScoringPlan) -> dict[Value, float]:
+    """Estimate how common each of a column's categories is, from the share of its group."""
+    shares: dict[Value, float] = {}
+    for feature in plan.features:
+        for axis, side in enumerate(feature.groups):
+            if isinstance(side, Categories) and side.name == column.name:
+                by_group = feature.share.swapaxes(0, axis).reshape(len(side), -1).sum(axis=1)
+                shares |= {value: by_group[at] / len(side.members[at]) for value, at in side.slot_of.items()}
+    return shares
+
+
+def _matcher(matcher: Matcher, fields: Mapping[str, Field]) -> tuple[dict[str, Any], list[int]]:
+    """Describe a matcher, and list the slots that the form can reach. The description counts only those."""
+    input_, slots, rules = matcher.input, list(range(matcher.slots)), matcher.rules
+    field = fields[input_.columns[0].name]
+    if field.omitted and isinstance(matcher.first, Exact) and not input_.transform:
+        kept = {value: matcher.slot(value) for value in field.values}
+        slots = sorted({*kept.values(), matcher.default_slot, matcher.missing_slot, matcher.unseen_slot})
+        position = {slot: at for at, slot in enumerate(slots)}
+        rules = [Exact({value: position[slot] for value, slot in kept.items()})]
+    labels = plain_labels(matcher.groups)
+    document = {
+        "kind": input_.kind,
+        "fields": [fields[column.name].position for column in input_.columns],
+        "isDerived": bool(input_.transform),
+        "formula": input_.compute(LISTS, lambda column: ["field", fields[column.name].position]),
+        "rules": [*map(_rule, rules)],
+        "missing": slots.index(matcher.missing_slot),
+        "unseen": slots.index(matcher.unseen_slot),
+        "otherwise": slots.index(matcher.default_slot),
+        "labels": [escaped(labels[slot]) if slot < len(labels) else None for slot in slots],
+    }
+    return document, slots
+
+
+def _rule(rule: Rule) -> dict[str, Any]:
+    if isinstance(rule, Cuts):
+        return {"cuts": rule.cuts}
+    if isinstance(rule, Exact | Folded):
+        slots = [[text_of(value), slot] for value, slot in rule.slots.items()]
+        return {"exact" if isinstance(rule, Exact) else "folded": slots}
+    return {"missingWords": rule.words}
+
+
+def _text(feature: Feature, fields: Mapping[str, Field]) -> dict[str, Any]:
     assert feature.terms
     labels, kept = feature.labels, largest(feature.share, MOST_TERM_POINTS // feature.points.shape[1])
-    telling = ([labels[at] for at in slots] for slots in telling_terms(feature, TYPICAL_WORDS**2))
     return {
         "name": escaped(feature.name),
+        "field": fields[feature.terms.column].position,
         "kind": feature.terms.rule,
         "terms": [labels[at] for at in kept],
         "omitted": len(labels) - len(kept),
-        "typical": [" ".join([t for t in own if re.fullmatch(r"[\w ]+", t)][:TYPICAL_WORDS]) for own in telling],
-        "points": _packed(feature.points[kept]),
-        "noEvidence": None if feature.no_evidence_points is None else feature.no_evidence_points.tolist(),
-    }
-
-
-def _field(position: int, uses: Sequence[tuple[Feature, int]]) -> FormField:
-    sides = [feature.groups[axis] for feature, axis in uses]
-    feature, axis = min(uses, key=lambda use: use[0].is_pair)
-    own = sides.index(feature.groups[axis])
-    # Of this column alone, by slot. Missing may be typical, but unseen never is.
-    other_axis, side = tuple({0, len(feature.groups) - 1} - {axis}), (sides[own],)
-    share = by_slot(side, feature.share.sum(axis=other_axis)[:, None])[:, 0]
-    probability = by_slot(side, feature.probability.sum(axis=other_axis))
-
-    values = _values(sides)
-    kept = largest(share[[choice.slots[own] for choice in values]], MOST_CHOICES)
-    others = _ranges(sides) or [FormChoice(OTHERS_LABEL, tuple(Matcher(side).default_slot for side in sides))]
-    missing = FormChoice(MISSING_LABEL, tuple(side.missing_slot for side in sides))
-    choices = [*(values[at] for at in kept), *others, missing]
-    typical = probability[[choice.slots[own] for choice in choices]].argmax(axis=0)
-    return FormField(position, sides, choices, len(values) - len(kept), typical.tolist())
-
-
-def _ranges(sides: Sequence[Groups]) -> list[FormChoice]:
-    """Return a choice for each range between the cuts and limits of all the groupings."""
-    cut_sides = [side for side in sides if isinstance(side, Intervals)]
-    if not cut_sides:
-        return []
-    cuts = tuple(sorted({cut for side in cut_sides for cut in Cuts.of(side).cuts}))
-    finest = Intervals(cut_sides[0].input, cuts, names=cut_sides[0].names if cuts == cut_sides[0].cuts else ())
-    matchers = [Matcher(side) for side in sides]
-    prefix = "" if len(cut_sides) == len(sides) else "other values "
-    return [
-        FormChoice(
-            prefix + group_text(label, finest.kind),
-            tuple(m.slot(high) if isinstance(m.first, Cuts) else m.default_slot for m in matchers),
-        )
-        for label, high in zip(finest.labels, [*finest.cuts, math.inf], strict=True)
-    ]
-
-
-def _values(sides: Sequence[Groups]) -> list[FormChoice]:
-    """The sets of values that all the groupings treat alike, and where there are few values, each of them."""
-    values = sorted({value for side in sides if isinstance(side, Categories) for value in side.slot_of})
-    matchers = [Matcher(side) for side in sides]
-    alike: dict[tuple[int, ...], list[Value]] = {}
-    for value in values:
-        alike.setdefault(_slots(matchers, value), []).append(value)
-    labels = Categories(sides[0].input, tuple(map(tuple, alike.values()))).labels
-    groups = list(map(FormChoice, labels, alike))
-    if len(values) > MOST_CHOICES // 2:
-        return groups
-    # People know values, not groups. The sets stay, as a typical row cannot say which of its values it has.
-    sets = [group for group in groups if len(alike[group.slots]) > 1]
-    return sets + [FormChoice(sides[0].input.label(value), _slots(matchers, value)) for value in values]
-
-
-def _slots(matchers: Sequence[Matcher], value: Any) -> tuple[int, ...]:
-    return tuple(m.slot(to_number(value, m.input.kind) if isinstance(m.first, Cuts) else value) for m in matchers)
-
-
-def _feature(feature: Feature, fields: dict[str, FormField]) -> dict[str, Any]:
-    """Describe the groups that some choice leads to. Each side gives each choice's group, or -1 for no evidence."""
-    sides, kept = [], []
-    for side in feature.groups:
-        field = fields[side.name]
-        own, labels = field.sides.index(side), side.labels
-        slots = [choice.slots[own] for choice in field.choices]
-        positions = {slot: at for at, slot in enumerate(sorted({slot for slot in slots if slot < len(side)}))}
-        type_ = "category" if isinstance(side, Categories) else side.kind
-        kept.append(np.array(list(positions), np.intp))
-        sides.append(
-            {
-                "field": field.position,
-                "groups": [positions.get(slot, -1) for slot in slots],
-                "labels": [escaped(group_text(labels[slot], type_)) for slot in positions],
-            }
-        )
-    return {
-        "name": escaped(feature.name),
-        "sides": sides,
-        "points": _packed(feature.points[np.ix_(*kept)]),
-        "noEvidence": None if feature.no_evidence_points is None else feature.no_evidence_points.tolist(),
+        "points": _packed(np.vstack([feature.points[kept], feature.slot_points[-1]])),  # the last is no evidence
     }
 
 

@@ -75,16 +75,7 @@ def probability_text(probability: float) -> str:
 
 
 def as_text(view: RenderableType) -> str:
-    return _recorded(view, shutil.get_terminal_size((100, 24)).columns).export_text().rstrip()
-
-
-def as_html(view: RenderableType) -> str:
-    """For a notebook, in the notebook's own colours."""
-    frame = '<pre style="line-height:1.3;overflow-x:auto;white-space:pre">{code}</pre>'
-    return _recorded(view, 110).export_html(inline_styles=True, code_format=frame)
-
-
-def _recorded(view: RenderableType, width: int) -> Console:
+    width = shutil.get_terminal_size((100, 24)).columns
     console = Console(file=io.StringIO(), record=True, width=width, force_jupyter=False)
     console.print(view)
-    return console
+    return console.export_text().rstrip()

@@ -160,10 +160,11 @@ def _intervals(sample: Sample, values: InputValues, spec: InputSpec, candidates:
 
 
 def whole_range(input_: Input, numbers: Floats) -> tuple[float, float] | None:
-    """Return the least and the greatest of a column's numbers, or None unless they are all whole."""
-    if input_.transform or input_.cut_kind is not Kind.NUMBER or not len(numbers) or np.any(numbers % 1):
+    """Return the span of a column's numbers, in whole numbers, or None unless they are all whole."""
+    if input_.transform or input_.cut_kind is not Kind.NUMBER or np.any(numbers % 1):
         return None
-    return float(numbers.min()), float(numbers.max())
+    span = _span(np.sort(numbers))
+    return span and (float(math.ceil(span[0])), float(math.floor(span[1])))
 
 
 def _span(ordered: Floats) -> tuple[float, float] | None:

@@ -1,64 +1,49 @@
-// The what-if form. what_if.py has already found each choice's groups, so this only adds up their points.
+// The what-if form: it reads the fields, has plan.js score them, and shows the answer.
 // Users' text enters the page as text nodes, never as markup.
 
-const CLASSES_LISTED = 6;
+const CLASSES_LISTED = 5;
 const CLASSES_WORKED = 3; // side by side in the arithmetic
-const FEATURES_WORKED = 10; // until the reader asks for all
+const CLOCK = /^(-?)(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?$/;
 
 const byId = (id) => document.getElementById(id);
-const model = JSON.parse(byId("model").textContent);
-const selects = [...document.querySelectorAll("select[data-field]")];
-const positions = model.classes.map((_, at) => at);
-const features = model.features.map((feature) => ({ ...feature, points: unpack(feature.points) }));
-const boxes = [...document.querySelectorAll("textarea[data-text]")];
-const texts = model.texts.map((text) => ({
-  ...text,
-  points: unpack(text.points),
-  slots: new Map(text.terms.map((term, slot) => [term, slot])),
-}));
-let isUnfolded = false;
+const form = document.querySelector(".what-if form");
+const sides = features.flatMap((feature) => feature.sides);
 
-function unpack(text) {
-  return new Float64Array(Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)).buffer);
-}
-
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const together = (chances, classes) => sum(classes.map((at) => chances[at]));
-const totals = (lines) => positions.map((at) => sum(lines.map((line) => line.points[at])));
-
-/** What a feature adds to each class for the chosen row. */
-function featureLine({ name, sides, points, noEvidence }) {
-  const groups = sides.map((side) => side.groups[selects[side.field].selectedIndex]);
-  if (groups.includes(-1)) return { name, group: "no evidence", points: noEvidence ?? positions.map(() => 0) };
-  const cell = sides.reduce((at, side, axis) => at * side.labels.length + groups[axis], 0);
-  const group = sides.map((side, axis) => side.labels[groups[axis]]).join(" & ");
-  return { name, group, points: positions.map((at) => points[cell * positions.length + at]) };
-}
-
-/** What each known term of a typed text adds to each class. */
-function textLines({ name, kind, slots, points, noEvidence }, box) {
-  const times = new Map();
-  for (const term of termsOf(boxes[box].value, kind, model.termRule)) {
-    if (slots.has(term)) times.set(term, (times.get(term) ?? 0) + 1);
+/** Fills a field's list of values, and returns a function that reads it as { value, hint }. */
+function reader(field, at) {
+  const [control, blank] = [byId(`field-${at}`), byId(`field-${at}-blank`)];
+  const listed = field.values.map(([text, label]) => [label, valueOf(text, field.kind)]);
+  if (field.control === "select") {
+    const choices = [["not known", undefined], ...listed];
+    if (field.hasOthers) choices.push(["(any other value)", ANOTHER]);
+    if (field.hasMissing) choices.push(["(left blank)", null]);
+    control.append(...choices.map(([label], choice) => new Option(label, choice || "")));
+    return () => ({ value: choices[control.selectedIndex][1] });
   }
-  if (!times.size) return [{ name, group: "no evidence", points: noEvidence ?? positions.map(() => 0) }];
-  return [...times].map(([term, count]) => ({
-    name,
-    group: count > 1 ? `${count} × ${term}` : term,
-    points: positions.map((at) => count * points[slots.get(term) * positions.length + at]),
-  }));
+  const known = new Map([...listed, ...Object.entries(field.words)]);
+  byId(`field-${at}-values`)?.append(...[...known.keys()].map((label) => new Option(label, label)));
+  return () => {
+    control.disabled = blank?.checked;
+    if (control.disabled) return { value: null };
+    if (known.has(control.value)) return { value: known.get(control.value) };
+    const isEmpty = !control.value.trim() && !control.validity.badInput;
+    if (isEmpty) return { hint: control.type.startsWith("date") ? "not known" : "" }; // a date shows no placeholder
+    if (field.omitted) return { hint: "Not among the values on this page, so not counted." };
+    const value = typed(control, field);
+    return Number.isNaN(value) ? { hint: `Not a ${field.kind === "number" ? "number" : "whole date"}, so not counted.` } : { value };
+  };
 }
 
-function score() {
-  const start = { name: "The class itself", group: "", points: model.classes.map((each) => each.points) };
-  const lines = [...features.map(featureLine), ...texts.flatMap(textLines)];
-  const scores = totals([start, ...lines]);
-  const top = Math.max(...scores);
-  const odds = scores.map((each) => Math.exp(each - top));
-  const total = sum(odds);
-  const winner = scores.findIndex((each) => each >= top - model.tie);
-  const others = positions.filter((at) => at !== winner).sort((a, b) => scores[b] - scores[a]);
-  return { start, lines, scores, chances: odds.map((odd) => odd / total), order: [winner, ...others] };
+function typed(control, field) {
+  if (control.validity.badInput) return NaN;
+  const [, minus, hours, minutes, seconds = 0] = (field.kind === "number" && control.value.trim().match(CLOCK)) || [];
+  return hours ? (minus ? -1 : 1) * (hours * 3600 + minutes * 60 + Number(seconds)) : valueOf(control.value, field.kind);
+}
+
+/** Whether a field was filled in, but none of the features that read it as it is has a group for the value. */
+function isUnseen(row, at) {
+  const own = sides.filter((side) => !side.isDerived && side.fields[0] === at);
+  return row[at] !== undefined && own.length > 0 && own.every((side) => slotOf(side, row) === side.unseen);
 }
 
 function element(tag, className, ...children) {
@@ -67,14 +52,17 @@ function element(tag, className, ...children) {
   return made;
 }
 
+/** Lets a long name wrap after an underscore. */
+const wrappable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, element("wbr", "")]);
+
 function painted(made, at) {
-  made.style.setProperty("--c", model.classes[at].colour);
+  made.style.setProperty("--c", plan.classes[at].colour);
   return made;
 }
 
 /** Only a class that is ruled out has 0%, and only the last one standing has 100%. */
 function percent(chances, classes) {
-  const chance = together(chances, classes);
+  const chance = sum(classes.map((at) => chances[at]));
   if (chance === 0 || chances.filter(Boolean).length === 1) return `${100 * chance}%`;
   if (chance < 0.0005) return "<0.1%";
   return chance >= 0.9995 ? ">99.9%" : `${(100 * chance).toFixed(1)}%`;
@@ -84,97 +72,90 @@ const fixed = (points) => points.toFixed(3).replace(/^-(0\.0+)$/, "$1").replace(
 
 /** exp(points), which can be too small for a float. */
 function factor(points) {
-  if (points <= model.floor) return "0";
+  if (points <= plan.floor) return "0";
   if (points > Math.log(0.001)) return Math.exp(points).toFixed(4);
   const power = Math.floor(points / Math.LN10 + 2e-4); // so that 9.999 is not written as 10.00
   const raised = String(-power).replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]);
   return `${Math.exp(points - power * Math.LN10).toFixed(2)}×10⁻${raised}`;
 }
 
-function showChances({ chances, order }) {
-  const winner = painted(element("b", "tag", model.classes[order[0]].name), order[0]);
-  const chance = element("b", "", percent(chances, [order[0]]));
-  byId("verdict").replaceChildren(element("span", "", "The answer"), winner, chance);
+/** A few classes keep their places, the positive one first, so that the eye can follow each as it changes. */
+function leading(order, most) {
+  if (plan.positive !== null) return [plan.positive, 1 - plan.positive];
+  return order.length > most ? order.slice(0, most) : positions;
+}
+
+function showChances({ lines, chances, order }) {
+  if (plan.positive === null) byId("subject").replaceChildren(...wrappable(plan.classes[order[0]].name));
+  byId("chance").textContent = percent(chances, [plan.positive ?? order[0]]);
+  byId("score")?.replaceChildren(sum(lines.map((line) => line.card)));
   const line = (name, classes) => {
-    const meter = element("span", "meter");
-    meter.style.width = `${100 * together(chances, classes)}%`;
-    if (classes.length === 1) painted(meter, classes[0]);
-    return [name, meter, percent(chances, classes)].map((part) => element("span", "", part));
+    const bar = classes.length === 1 ? painted(element("span", "bar"), classes[0]) : element("span", "bar");
+    bar.style.setProperty("--w", `${100 * sum(classes.map((at) => chances[at]))}%`);
+    return element("div", "", element("span", "", ...wrappable(name)), bar, element("span", "number", percent(chances, classes)));
   };
-  // A few classes keep their places, so that the eye can follow a bar as it changes.
-  const listed = order.length > CLASSES_LISTED + 1 ? order.slice(0, CLASSES_LISTED) : positions;
-  const rest = order.slice(listed.length);
+  const listed = leading(order, CLASSES_LISTED);
+  const rest = order.filter((at) => !listed.includes(at));
   byId("chances").replaceChildren(
-    ...listed.flatMap((at) => line(model.classes[at].name, [at])),
-    ...(rest.length ? line(`${rest.length} others`, rest) : []),
+    ...listed.map((at) => line(plan.classes[at].name, [at])),
+    ...(rest.length ? [line(rest.length > 1 ? `${rest.length} others` : plan.classes[rest[0]].name, rest)] : []),
   );
   byId("chances").dataset.exact = JSON.stringify(chances);
 }
 
-function showArithmetic({ start, lines, scores, chances, order }) {
-  const shown = order.slice(0, CLASSES_WORKED);
-  const noun = texts.length ? "lines" : "features";
+function showArithmetic({ lines, scores, chances, order }) {
+  const shown = leading(order, CLASSES_WORKED);
   const effect = ({ points }) => Math.abs(points[order[0]] - sum(points) / points.length);
-  const ordered = [...lines].sort((a, b) => effect(b) - effect(a));
-  const rest = ordered.length > FEATURES_WORKED + 1 ? ordered.slice(FEATURES_WORKED) : [];
-  const folded = { name: `${rest.length} other ${noun}`, group: "together", points: totals(rest) };
-  const listed = rest.length && !isUnfolded ? [...ordered.slice(0, FEATURES_WORKED), folded] : ordered;
+  const listed = lines.filter((line) => line.group !== null).sort((a, b) => effect(b) - effect(a));
+  const first = { name: "Before anything is known", group: "", points: START };
 
-  const write = model.multiply ? factor : fixed;
+  const write = plan.multiply ? factor : fixed;
   const row = (className, heading, cells) => element("tr", className, element("th", "", ...heading), ...cells);
   const lineRow = ({ name, group, points }) => {
     const best = Math.max(...shown.map((at) => points[at]));
     const isEven = shown.every((at) => points[at] === best);
     const cell = (at) => painted(element("td", !isEven && points[at] === best ? "best" : "", write(points[at])), at);
-    return row("", [name, " ", element("small", "", group)], shown.map(cell));
+    return row("", [...wrappable(name), " ", element("span", "soft", ...wrappable(group))], shown.map(cell));
   };
   const totalRow = (name, text) => row("total", [name], shown.map((at) => element("td", "", text(at))));
-  const headings = shown.map((at) => element("th", "", painted(element("span", "tag", model.classes[at].name), at)));
+  const headings = shown.map((at) => element("th", "", ...wrappable(plan.classes[at].name)));
   byId("arithmetic").replaceChildren(
-    element("thead", "", row("", [model.multiply ? "Probability from" : "Points from"], headings)),
+    element("thead", "", row("", [plan.multiply ? "Probability from" : "Points from"], headings)),
     element(
       "tbody",
       "",
-      ...[start, ...listed].map(lineRow),
-      totalRow(model.multiply ? "Product" : "Score", (at) => write(scores[at])),
+      ...[first, ...listed].map(lineRow),
+      totalRow(plan.multiply ? "Product" : "Total", (at) => write(scores[at])),
       totalRow("Probability", (at) => percent(chances, [at])),
     ),
   );
-  byId("impossible").hidden = scores[order[0]] > model.floor;
-  byId("unfold").hidden = !rest.length;
-  byId("unfold").textContent = isUnfolded ? "Show fewer" : `Show all ${lines.length} ${noun}`;
+  byId("impossible").hidden = scores[order[0]] > plan.floor;
 }
 
+const readers = plan.fields.map(reader);
+
 function update() {
-  const result = score();
+  const read = readers.map((each) => each());
+  const row = read.map(({ value }) => value);
+  read.forEach(({ hint }, at) => {
+    byId(`field-${at}-hint`).textContent = hint ?? (isUnseen(row, at) ? "The model has no group for this, so it is no evidence." : "");
+  });
+  byId("known").textContent = row.filter((value) => value !== undefined).length;
+  const result = score(row);
   showChances(result);
   showArithmetic(result);
 }
 
-/** The presets are a typical row of each class, and then a row with every value missing. */
-function applyPreset() {
-  const preset = byId("preset").selectedIndex;
-  model.fields.forEach((field, at) => (selects[at].selectedIndex = field.typical[preset] ?? field.choices.length - 1));
-  texts.forEach((text, at) => (boxes[at].value = text.typical[preset] ?? ""));
-  update();
-}
-
-model.fields.forEach((field, at) => selects[at].append(...field.choices.map((label) => new Option(label))));
-byId("preset").append(...model.classes.map(({ name }) => new Option(`Typical of ${name}`)), new Option("All missing"));
-byId("preset").addEventListener("change", applyPreset);
-for (const control of [...selects, ...boxes]) {
-  control.addEventListener(boxes.includes(control) ? "input" : "change", () => {
-    byId("preset").selectedIndex = -1;
-    update();
-  });
-}
-byId("unfold").addEventListener("click", () => {
-  isUnfolded = !isUnfolded;
+form.addEventListener("input", update);
+form.addEventListener("focusout", update); // a date that is half typed fires no input
+form.addEventListener("submit", (event) => event.preventDefault());
+byId("clear").addEventListener("click", () => {
+  form.reset();
   update();
 });
-// A link to a folded feature opens it.
-for (const link of document.querySelectorAll('a[href^="#feature-"]')) {
-  link.addEventListener("click", () => (document.querySelector(link.hash).open = true));
-}
-applyPreset();
+// The page scrolls a focused field clear of the answer's bar, whose height depends on the names in it.
+new ResizeObserver(() => {
+  document.documentElement.style.setProperty("--verdict", `${byId("verdict").offsetHeight}px`);
+}).observe(byId("verdict"));
+update();
 document.querySelector(".what-if").hidden = false;

@@ -1,0 +1,89 @@
+"""Groups in plain words. The tables keep their exact labels, such as (30, 40], which programs read back."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tablebayes.base.errors import listed
+from tablebayes.base.kinds import Value
+from tablebayes.model.groups import VALUES_IN_A_LABEL, Categories, Definition, Groups, Intervals
+from tablebayes.model.inputs import Input
+from tablebayes.model.transforms import DATES, TimeOfDay
+
+WORDINGS = [
+    (re.compile(r"<= (.+)"), r"up to \1"),
+    (re.compile(r"< (.+)"), r"{under} \1"),
+    (re.compile(r"> (.+)"), r"{over} \1"),
+    (re.compile(r"\((.+), (.+)\]"), r"{over} \1 to \2"),
+    (re.compile(r"\((.+), (.+)\)"), r"between \1 and \2"),
+]
+MOST_SETS, MOST_VALUES = 30, 3_000  # that are spelt out for one feature
+AMOUNT = 10_000  # a smaller whole number may be a year, which has no comma
+LARGEST_WHOLE = 1e15  # beyond it, a float does not hold every whole number
+
+
+def plain_labels(groups: Groups) -> list[str]:
+    """Return a label for each group."""
+    if isinstance(groups, Intervals):
+        return [_interval(groups, group) for group in groups.definitions]
+    return [alternatives(groups.input, own.values) if own.values else own.label for own in groups.definitions]
+
+
+def run_label(groups: Intervals, first: int, last: int) -> str:
+    """Return one label for the intervals from `first` to `last`."""
+    joined = replace(groups, cuts=groups.cuts[:first] + groups.cuts[last:], names=())
+    return _interval(joined, joined.definitions[first])
+
+
+def outer_values(groups: Groups) -> str:
+    """Say where other numbers go, if the first or last interval is named for the one number that was seen in it."""
+    if not isinstance(groups, Intervals) or not groups.whole or groups.names:
+        return ""
+    labels = plain_labels(groups)[: groups.missing_slot]
+    ends = zip(("smaller", "larger"), (labels[0], labels[-1]), groups.whole, strict=True)
+    return " ".join(f"A {side} number counts as {label}." for side, label, end in ends if label == _whole(end))
+
+
+def long_sets(groups: Groups) -> list[str]:
+    """Spell out the sets of categories whose labels name only a few."""
+    sets = [own for own in groups.members if len(own) > VALUES_IN_A_LABEL] if isinstance(groups, Categories) else []
+    return [listed(map(groups.input.label, own), MOST_VALUES // len(sets[:MOST_SETS])) for own in sets[:MOST_SETS]]
+
+
+def alternatives(input_: Input, values: Sequence[Value]) -> str:
+    """Name a set of categories, as in: red, green or blue."""
+    named = values if len(values) <= VALUES_IN_A_LABEL else values[: VALUES_IN_A_LABEL - 1]
+    *first, last = [*map(input_.label, named), *[f"{len(values) - len(named):,} more"] * (len(named) < len(values))]
+    return f"{', '.join(first)} or {last}" if first else last
+
+
+def _interval(groups: Intervals, group: Definition) -> str:
+    if groups.whole and not groups.names and not group.missing and (label := _whole_numbers(group, *groups.whole)):
+        return label
+    is_time = groups.kind in DATES or isinstance(groups.input.transform, TimeOfDay)
+    for pattern, words in WORDINGS:
+        if found := pattern.fullmatch(group.label):
+            return found.expand(
+                words.format(under="before" if is_time else "under", over="after" if is_time else "over")
+            )
+    return group.label
+
+
+def _whole_numbers(group: Definition, least: float, greatest: float) -> str | None:
+    """Name the whole numbers in an interval, of a column that held none but those from `least` to `greatest`."""
+    first = least if group.low is None else math.floor(group.low) + 1
+    last = greatest if group.high is None else math.floor(group.high)
+    if first > last or max(-first, last) > LARGEST_WHOLE or group.low is group.high is None:
+        return None
+    if first == last:
+        return _whole(first)
+    if group.low is None:
+        return f"up to {_whole(last)}"
+    if first > AMOUNT:  # "over 40,000" is rounder than "40,001 or more"
+        return f"over {_whole(first - 1)}" + ("" if group.high is None else f" to {_whole(last)}")
+    return f"{_whole(first)} or more" if group.high is None else f"{_whole(first)} to {_whole(last)}"
+
+
+def _whole(number: float) -> str:
+    return f"{number:z,.0f}" if abs(number) >= AMOUNT else f"{number:z.0f}"
