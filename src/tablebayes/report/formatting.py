@@ -53,3 +53,7 @@ def fixed(number: float | None, digits: int = 3) -> str:
 def rows_text(rows: float | None) -> str:
     """Write a number of rows. Sample weights make fractions, of which a reader needs no more than three digits."""
     return "–" if rows is None else f"{rows:,.0f}" if rows >= 100 else f"{rows:.3g}"
+
+
+def in_rows(rows: float) -> str:
+    return f"{rows_text(rows)} {'row' if rows == 1 else 'rows'}"

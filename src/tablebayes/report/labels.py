@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tablebayes.base.errors import listed
 from tablebayes.base.kinds import Value
-from tablebayes.model.groups import VALUES_IN_A_LABEL, Categories, Definition, Groups, Intervals
+from tablebayes.model.groups import Categories, Definition, Groups, Intervals
 from tablebayes.model.inputs import Input
 from tablebayes.model.transforms import DATES, TimeOfDay
 
@@ -18,6 +18,7 @@ WORDINGS = [
     (re.compile(r"\((.+), (.+)\]"), r"{over} \1 to \2"),
     (re.compile(r"\((.+), (.+)\)"), r"between \1 and \2"),
 ]
+MOST_NAMED = 4  # values in the label of a set
 MOST_SETS, MOST_VALUES = 30, 3_000  # that are spelt out for one feature
 AMOUNT = 10_000  # a smaller whole number may be a year, which has no comma
 LARGEST_WHOLE = 1e15  # beyond it, a float does not hold every whole number
@@ -47,13 +48,13 @@ def outer_values(groups: Groups) -> str:
 
 def long_sets(groups: Groups) -> list[str]:
     """Spell out the sets of categories whose labels name only a few."""
-    sets = [own for own in groups.members if len(own) > VALUES_IN_A_LABEL] if isinstance(groups, Categories) else []
+    sets = [own for own in groups.members if len(own) > MOST_NAMED] if isinstance(groups, Categories) else []
     return [listed(map(groups.input.label, own), MOST_VALUES // len(sets[:MOST_SETS])) for own in sets[:MOST_SETS]]
 
 
 def alternatives(input_: Input, values: Sequence[Value]) -> str:
     """Name a set of categories, as in: red, green or blue."""
-    named = values if len(values) <= VALUES_IN_A_LABEL else values[: VALUES_IN_A_LABEL - 1]
+    named = values if len(values) <= MOST_NAMED else values[: MOST_NAMED - 1]
     *first, last = [*map(input_.label, named), *[f"{len(values) - len(named):,} more"] * (len(named) < len(values))]
     return f"{', '.join(first)} or {last}" if first else last
 

@@ -94,6 +94,7 @@ def _environment() -> Environment:
         digits=formatting.digits_for,
         escaped=escaped,
         fixed=formatting.fixed,
+        in_rows=formatting.in_rows,
         percent=percent,
         probability=formatting.probability,
         rows=formatting.rows_text,
