@@ -37,6 +37,7 @@ class Batch:
     start: int = 0  # where the first row stands in the source
     convert: Callable[[pl.Series, Kind], Converted] = convert  # a source's applies its schema
     unreadable: dict[str, int] = field(default_factory=dict, init=False)  # in the columns converted so far
+    _parsed: dict[tuple[str, Kind], Converted] = field(default_factory=dict, init=False)
     _hashes: dict[str, Hashes] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -63,7 +64,9 @@ class Batch:
 
     def numbers(self, name: str, kind: Kind) -> Floats:
         """Return an ordered column on the scale of its cuts. NaN is missing or unreadable."""
-        series, unreadable = self.convert(self.raw(name), kind)
+        series, unreadable = converted = self._parsed.get((name, kind)) or self.convert(self.raw(name), kind)
+        if self.dtype(name) == pl.String:  # reading text is slow, and several steps may ask for the same column
+            self._parsed[name, kind] = converted
         self.unreadable[name] = len(unreadable)
         return as_numbers(series)
 

@@ -1,18 +1,22 @@
 """Dates and times in their common spellings. A time with a zone becomes UTC."""
 
+import math
 import re
 from calendar import monthrange
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from functools import lru_cache
+from datetime import UTC, datetime
+from functools import lru_cache, partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from tablebayes.io.pool import is_worth_pool, matching, taken
+from tablebayes.io.distinct import distinct
+from tablebayes.io.pool import is_worth_pool, matching, replaced, taken
 from tablebayes.io.readings import Readings
 
+Moments = NDArray[np.datetime64]
 Pair = tuple[datetime | None, datetime | None]  # with the day first, and with the month first
 
 MONTH_NAMES = "january february march april may june july august september october november december"
@@ -32,13 +36,15 @@ TIME = (
     r"\s*(?:z|utc|gmt)?(?:([+-])([0-9]{2}):?([0-9]{2})?)?"
 )
 MOMENT = rf"(?i)^{WEEKDAY}({'|'.join(DATES)})(?:(?:t|,?\s+){TIME})?$"
+# Of a text that matches MOMENT, in which only a time has colons.
+BEFORE_TIME, FROM_TIME = r"^[^:]*(?:[^0-9:]|$)", r"(?is)(?:t|,?\s+)[0-9]{1,2}:.*"
 ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?Z?)?$"
-ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 SERIAL = r"^[2-5][0-9]{4}(?:\.[0-9]+)?$"  # from 1954 to 2064
-SERIAL_ZERO = datetime(1899, 12, 30)
+SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 SHORT = r"^[0-9]{2}[/.][0-9]{2}[/.][0-9]{2}(?:[^0-9]|$)"  # may begin or end with its year
 WEEK, SHORTEST_MONTH, SEASON = 7, 28, 3  # days, days and months: the least that show a daily or a monthly series
 NEITHER: Pair = (None, None)
+FIRST, LAST = np.datetime64(datetime.min), np.datetime64(datetime.max)
 
 
 def date_readings(texts: pl.Series, date_format: str | None, digits_too: bool = False) -> Readings:
@@ -47,18 +53,20 @@ def date_readings(texts: pl.Series, date_format: str | None, digits_too: bool = 
     `digits_too` also takes 20240131, and 45322 as a spreadsheet counts the days.
     """
     both = np.full((2, len(texts)), np.datetime64("NaT", "us"))
-    is_open = matching(texts, "[0-9]" if date_format else MOMENT)
+
+    def read(pattern: str, reader: Callable[[pl.Series], Moments]) -> None:
+        rows = np.flatnonzero(np.isnat(both[0]) & np.isnat(both[1]))
+        if len(rows) and len(rows := rows[matching(taken(texts, rows), pattern)]):
+            both[:, rows] = reader(taken(texts, rows))
+
+    if date_format:
+        read("[0-9]", partial(_in_format, date_format))
+    elif is_worth_pool(texts):
+        read(ISO, _iso)
     if digits_too:
-        is_open = is_open | matching(texts, f"^[0-9]{{8}}$|{SERIAL}")
-    if is_worth_pool(texts) and not date_format and len(rows := np.flatnonzero(matching(texts, ISO))):
-        iso = taken(texts, rows).str.strip_suffix("Z")
-        attempts = [iso.str.to_datetime(format_, time_unit="us", strict=False) for format_ in ISO_FORMATS]
-        both[:, rows] = pl.select(pl.coalesce(attempts)).to_series().to_numpy()
-        is_open = is_open & np.isnan(both[0])
-    if len(rows := np.flatnonzero(is_open)):
-        pairs = [_read(text, date_format, digits_too) for text in taken(texts, rows).to_list()]
-        for way, moments in enumerate(zip(*pairs, strict=True)):
-            both[way, rows] = pl.Series(moments, dtype=pl.Datetime("us")).to_numpy()
+        read("^[0-9]{8}$", partial(_in_format, "%Y%m%d"))
+        read(SERIAL, _serial)
+    read(MOMENT, partial(_moments, date_format))
     return Readings(both[0], both[1])
 
 
@@ -85,30 +93,48 @@ def may_begin_with_year(dates: Collection[str]) -> bool:
     return len(firsts) < SHORTEST_MONTH and (lasts == {1} or are_month_ends or (len(lasts) == 1 and is_run))
 
 
-def _read(text: str, date_format: str | None, digits_too: bool) -> Pair:
-    for format_ in filter(None, [date_format, digits_too and len(text) == 8 and text.isdecimal() and "%Y%m%d"]):
+def _in_format(format_: str, texts: pl.Series) -> Moments:
+    def moment(text: str) -> datetime | None:
         with suppress(ValueError, OverflowError):
-            moment = datetime.strptime(text, str(format_))
-            moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-            return moment, moment
-    if digits_too and re.match(SERIAL, text):
-        return (SERIAL_ZERO + timedelta(seconds=round(float(text) * 86_400)),) * 2
-    if not (found := re.match(MOMENT, text)):
-        return NEITHER
-    first, second = _days(found[1].lower())
-    if date_format and first != second and not date_format.lower().startswith("%y"):
-        first = second = first if date_format.find("%d") < date_format.find("%m") else second
-    try:
-        time = _time(*found.groups()[1:]) if found[2] else timedelta()
-        return first and first + time, second and second + time
-    except (ValueError, OverflowError):
-        return NEITHER
+            found = datetime.strptime(text, format_)
+            return found.astimezone(UTC).replace(tzinfo=None) if found.tzinfo else found
+        return None
+
+    return _as_array(map(moment, texts.to_list()))
+
+
+def _iso(texts: pl.Series) -> Moments:
+    """Read the commonest form of all. Polars is quick only with a format of fixed width."""
+    whole = (texts + " 00:00:00").str.slice(0, 19).str.replace("T", " ", literal=True)
+    seconds = whole.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False, cache=False)
+    fractions = texts.str.slice(19).str.strip_suffix("Z").cast(pl.Float64, strict=False).fill_null(0)
+    return np.asarray(seconds.to_numpy() + np.rint(fractions.to_numpy() * 1e6).astype("timedelta64[us]"))
+
+
+def _serial(texts: pl.Series) -> Moments:
+    return np.asarray(SERIAL_ZERO + np.rint(texts.cast(pl.Float64).to_numpy() * 86_400).astype("timedelta64[s]"))
+
+
+def _moments(date_format: str | None, texts: pl.Series) -> Moments:
+    """Read texts that match MOMENT in both orders. Days and times each recur far more than the two together."""
+    day_codes, days = distinct(replaced(texts, FROM_TIME, ""))
+    time_codes, times = distinct(replaced(texts, BEFORE_TIME, ""))
+    both = np.array([_as_array(way) for way in zip(*map(_days, days.to_list()), strict=True)])
+    if date_format and not date_format.lower().startswith("%y"):
+        both[:] = both[0 if date_format.find("%d") < date_format.find("%m") else 1]
+    microseconds = np.array(list(map(_time, times.to_list()))).astype("timedelta64[us]")
+    both = both[:, day_codes] + microseconds[time_codes]
+    return np.where((both >= FIRST) & (both <= LAST), both, np.datetime64("NaT"))
+
+
+def _as_array(moments: Iterable[datetime | None]) -> Moments:
+    return pl.Series(list(moments), dtype=pl.Datetime("us")).to_numpy()
 
 
 @lru_cache(maxsize=1 << 15)
 def _days(text: str) -> Pair:
     fields = re.findall("[0-9]+", text)
-    if month := next((MONTHS[word] for word in re.findall("[a-z]+", text) if word in MONTHS), None):
+    if month := next((MONTHS[word] for word in re.findall("[a-z]+", text.lower()) if word in MONTHS), None):
         if len(fields) != 2:
             return NEITHER
         day, year = reversed(fields) if len(fields[0]) == 4 else fields
@@ -134,12 +160,16 @@ def _day(year: str, month: int, day: int) -> datetime | None:
         return None
 
 
-def _time(*fields: str | None) -> timedelta:
-    hour, minute, second, half, sign, zone_hours, zone_minutes = fields
-    hours, minutes, seconds = int(hour or 0), int(minute or 0), float((second or "0").replace(",", "."))
+@lru_cache(maxsize=1 << 17)  # every second of a day
+def _time(text: str) -> float:
+    """Return the microseconds since midnight, in UTC if there is a zone, or NaN if there is no such time."""
+    if not (found := re.fullmatch(TIME, text, re.IGNORECASE)):
+        return math.nan if text else 0.0
+    hour, minute, second, half, sign, zone_hours, zone_minutes = found.groups()
+    hours, minutes, seconds = int(hour), int(minute), float((second or "0").replace(",", "."))
     if hours > (12 if half else 24) or minutes > 59 or seconds >= 61:
-        raise ValueError("no such time")
+        return math.nan
     if half:
         hours = hours % 12 + 12 * (half.lower() == "p")
     ahead = (60 * int(zone_hours or 0) + int(zone_minutes or 0)) * (-1 if sign == "-" else 1)
-    return timedelta(hours=hours, minutes=minutes - ahead, seconds=seconds)
+    return 1e6 * (3600 * hours + 60 * (minutes - ahead)) + round(1e6 * seconds)

@@ -1,5 +1,6 @@
 """What a column's cells look like. Profiles add up over batches, so a type is inferred from all the rows."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -209,7 +210,7 @@ def _profile_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchem
     profile = ColumnProfile(Counter(placeholder=int(rows[matching(texts, "^$")].sum())))
     profile += take("placeholder", _is_among(texts, PLACEHOLDERS, column.rules.missing or ()))
     profile += take("boolean", _is_among(texts, frozenset({"true", "false"}), ()))
-    if matching(texts, r"(?i)\d|inf").any():
+    if has_digits := matching(texts, r"(?i)\d|inf").any():
         dates = date_readings(texts, column.rules.date_format)
         if (is_date := is_left & dates.readable).any():
             moments = dates.values()[is_date]
@@ -217,6 +218,7 @@ def _profile_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchem
             profile += take("date", is_date) + ColumnProfile(
                 traits=traits, order_votes=dates.votes(texts), short_dates=short_dates(texts)
             )
+    if has_digits and is_left.any():
         readings = number_readings(texts, column.only_decimal, column.style.points_are_plain)
         if (is_number := is_left & readings.readable).any():
             numbers = np.where(is_number, readings.values(), np.nan)
@@ -232,12 +234,8 @@ def _profile_texts(texts: pl.Series, rows: NDArray[np.intp], column: ColumnSchem
 
 
 def _is_among(texts: pl.Series, any_case: frozenset[str], exact: Sequence[str]) -> Flags:
-    if is_worth_pool(texts):
-        found = texts.str.to_lowercase().is_in(list(any_case)) | texts.is_in(list(exact))
-        return found.fill_null(False).to_numpy()
-    return np.array(
-        [text is not None and (text.lower() in any_case or text in exact) for text in texts.to_list()], bool
-    )
+    spellings = [f"(?i:{'|'.join(map(re.escape, sorted(any_case)))})", *map(re.escape, exact)]
+    return matching(texts, f"^(?:{'|'.join(spellings)})$")
 
 
 def _count_words(words: pl.Series, rows: NDArray[np.intp]) -> Counter[str] | None:
