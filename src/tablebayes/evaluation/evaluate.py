@@ -10,7 +10,7 @@ import numpy as np
 from tablebayes.base.errors import TableBayesError, counted, quoted
 from tablebayes.evaluation.drift import drifts, is_training_rows, overlaps_training
 from tablebayes.evaluation.folds import CrossValidation, Refit
-from tablebayes.evaluation.parts import Parts, in_order
+from tablebayes.evaluation.parts import BATCH_ROWS, Parts, in_order
 from tablebayes.evaluation.ranking import CURVE_TOPS
 from tablebayes.evaluation.result import Basis, EvaluationResult, LatestScores
 from tablebayes.evaluation.score_drift import score_drift, training_spread
@@ -46,7 +46,7 @@ def evaluate(
         raise TableBayesError("cross-validation needs the true classes; give data with the target column")
     parts = None if by is None else Parts.of(by, model, source)
     evaluator = BatchEvaluator(model, labelling, model.classes, model.positive, decide, parts)
-    found = source.total(evaluator, evaluator.columns, n_jobs)
+    found = source.in_batches_of(BATCH_ROWS if parts else 0).total(evaluator, evaluator.columns, n_jobs)
     if found.unlabelled and not found.weight_sums.total:
         return evaluate(model, source, cv, decide, by, n_jobs)
     _check(model, found)

@@ -8,12 +8,14 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from tablebayes.base.arrays import Positions
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.folding import fold
 from tablebayes.base.kinds import EPOCH, Kind, Value, text_of
-from tablebayes.io.batch import Batch
+from tablebayes.io.batch import Batch, Coded
+from tablebayes.io.distinct import distinct
 from tablebayes.io.source import Source
 from tablebayes.model.groups import MISSING_LABEL, without_collisions
 from tablebayes.model.inputs import Column
@@ -22,6 +24,7 @@ from tablebayes.model.transforms import DATES, DAY
 
 MOST_PARTS = 400  # a year of days; each part is a whole evaluation
 FEW_PARTS = 26  # half a year of weeks, or two years of months
+BATCH_ROWS = 500 * MOST_PARTS  # each part of each batch costs some Python
 PERIODS: dict[str, Callable[[date], str]] = {
     "day": lambda day: f"{day.year:04}-{day.month:02}-{day.day:02}",
     "week": lambda day: "{:04}-W{:02}".format(*day.isocalendar()),
@@ -50,13 +53,19 @@ class Parts:
 
     def rows(self, batch: Batch) -> Iterator[tuple[Part, Positions]]:
         """Yield each part that the batch has rows of, with their positions."""
-        codes, values = batch.coded(self.column, self.kind)
+        codes, values = self._days(batch) if self.period else batch.coded(self.column, self.kind)
         numbers: dict[Part, int] = {}
         of_row = np.array([numbers.setdefault(self._part(value), len(numbers)) for value in values], np.intp)[codes]
         check_parts(len(numbers))
         for part, number in numbers.items():
             if len(rows := np.flatnonzero(of_row == number)):
                 yield part, rows
+
+    def _days(self, batch: Batch) -> Coded:
+        """Return the column's days, which are far fewer than its moments."""
+        days = np.floor(batch.numbers(self.column, self.kind) / (DAY if self.kind is Kind.TIMESTAMP else 1))
+        codes, values = distinct(pl.Series(days, nan_to_null=True))
+        return Coded(codes, values.cast(pl.Int32).cast(pl.Date).to_list())
 
     def _part(self, value: Any) -> Part:
         return PERIODS[self.period](value) if self.period and value is not None else value

@@ -23,7 +23,6 @@ from tablebayes.io.profile import ColumnProfile, needs_profile, profile_column
 from tablebayes.io.schema import ColumnSchema, Schema, TextStyle, column_schema
 
 HEAD_ROWS = 10_000  # of data to score, which show whether its numbers and dates need a pass of their own
-ROWS_A_CATEGORY = 10  # in a batch, so that the rows and not the categories set its time
 
 
 class Addable(Protocol):
@@ -160,10 +159,10 @@ class Source(ABC):
         """Return at least this share of the rows, drawn at random, if that is cheaper; and the share that it is."""
         return self, 1.0
 
-    def for_categories(self, categories: int) -> Self:
-        """Return a copy for work that visits so many categories in every batch, and so is best given few batches."""
+    def in_batches_of(self, rows: int) -> Self:
+        """Return a copy whose `total` joins batches up to so many rows, for work that is costly for each batch."""
         source = copy(self)
-        source.least_rows = max(self.least_rows, ROWS_A_CATEGORY * categories)
+        source.least_rows = max(self.least_rows, rows)
         return source
 
     def converting(self, batch: Batch) -> Batch:

@@ -20,6 +20,7 @@ from tablebayes.scoring.values import InputValues
 
 TILE = 256  # rows searched together: their values stay in cache, and their searches overlap
 FEW_CUTS = 9  # so few are compared all at once with vector instructions, which is faster than halving
+ROWS_A_CATEGORY = 10  # in a batch, or visiting its categories in Python takes longer than its rows
 
 
 class Search(NamedTuple):
@@ -67,6 +68,11 @@ class Binner:
     @property
     def columns(self) -> list[str]:
         return list(self.kinds)
+
+    @property
+    def batch_rows(self) -> int:
+        """The rows that a batch should have."""
+        return ROWS_A_CATEGORY * sum(matcher.slots for matcher in self.categories.values())
 
     def bin(self, values: InputValues) -> Codes:
         """Return the slots as features × rows."""

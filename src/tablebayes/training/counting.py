@@ -128,9 +128,7 @@ def count(data: Labelled, layout: Layout, classes: tuple[Value, ...], grow: bool
     binner = Binner(columns)
     work = partial(_count_batch, data.labelling, columns, binner, texts, classes, grow)
     names = [*binner.columns, *(layout[at][0].input.columns[0].name for at in texts), *data.labelling.columns]
-    return data.source.for_categories(sum(matcher.slots for matcher in binner.categories.values())).total(
-        work, names, n_jobs
-    )
+    return data.source.in_batches_of(binner.batch_rows).total(work, names, n_jobs)
 
 
 def _count_batch(

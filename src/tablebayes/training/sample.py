@@ -115,7 +115,7 @@ class Draw:
         least = min(RARE_CLASS_ROWS, SAMPLE_ROWS // len(by_class)) if self.top_up else 0
         rates = {label: min(1.0, max(SAMPLE_ROWS / population, least / rows)) for label, rows in by_class.items()}
         source, share = data.source.thinned(1.0 if self.boosts or self.together else max(rates.values()))
-        source = source.for_categories(sum(groups.slots for groups in self.boosts))
+        source = source.in_batches_of(self._binner.batch_rows)
         work = partial(self._draw, data.labelling, {label: rate / share for label, rate in rates.items()})
         names = list(dict.fromkeys([*self.columns, *data.labelling.columns]))
         rows = data.labelling.rows(Batch.concat(source.total(work, names, n_jobs)))
@@ -129,6 +129,10 @@ class Draw:
             else sample
         )
 
+    @cached_property
+    def _binner(self) -> Binner:
+        return Binner([(groups,) for groups in self.boosts])
+
     def _draw(self, labelling: Labelling, rates: Mapping[Value, float], batch: Batch) -> list[Batch]:
         if min(rates.values()) == 1:
             rows = labelling.rows(batch)
@@ -137,7 +141,7 @@ class Draw:
         if self.together:
             lots = np.where(has_key(batch, self.together), row_hashes(batch, self.together) / 2.0**64, lots)
         if self.boosts:
-            slots = Binner([(groups,) for groups in self.boosts]).bin(InputValues(batch))
+            slots = self._binner.bin(InputValues(batch))
             boost = np.max(
                 [by_slot.take(own) for by_slot, own in zip(self.boosts.values(), slots, strict=True)], axis=0
             )
