@@ -19,6 +19,8 @@ from tablebayes.io.source import Source
 from tablebayes.io.spool import Spool, Stored
 from tablebayes.io.table import Block, Table, Watch
 
+FEW_OTHERS = 0.5  # times the columns that are read
+
 
 @dataclass
 class WorkingCopy:
@@ -73,10 +75,15 @@ class StreamedSource(Source):
 
     def profile(self, names: Sequence[str], given: Schema, keep_copy: bool = False) -> dict[str, ColumnProfile]:
         keep_copy = keep_copy and self.style.is_untyped
-        read = list(given.columns) if keep_copy else names
+        profiled = list(given.columns) if keep_copy else list(names)
+        # An entity is sought among excluded columns too. Keeping a few is cheaper than parsing the file again.
+        others = [name for name in self.names if name not in given.columns] if keep_copy else []
+        others = others if len(others) <= FEW_OTHERS * len(profiled) else []
+        read = profiled + others
 
         def look(batch: Batch) -> tuple[dict[str, Profiled], Stored]:
-            found = {name: profile_batch(batch.raw(name), given) for name in read}
+            found = {name: profile_batch(batch.raw(name), given) for name in profiled}
+            found |= {name: Profiled(ColumnProfile(), batch.raw(name)) for name in others}
             return found, self._copy.spool.put({name: _to_store(found[name]) for name in read}) if keep_copy else {}
 
         profilers, blocks, as_numbers = {name: Profiler(given.of(name)) for name in names}, [], set()
