@@ -78,9 +78,7 @@ def test_each_of_many_classes_has_its_signs_and_the_confusions_are_listed():
     counts = {f"spot {at}": {f"disease number {at}": 10} for at in range(12)}
     counts["spot 3"]["disease number 7"] = 4
     text = text_of(classic(rows_of(counts)), rows_of(counts))
-    assert (
-        "y = disease number 3 is more likely when x is spot 3 71% of 14 rows are this class, against 8% overall" in text
-    )
+    assert "y = disease number 3 is more likely when x is spot 3 71% of 14 rows, against 8% overall" in text
     assert "4 of 14 disease number 7 taken for disease number 3" in text
     assert "spot 3 14 rows disease number 3 71% disease number 7 29%" in text
 
@@ -192,7 +190,7 @@ def test_a_typed_in_model_has_a_report():
     )
     text = text_of(tb.from_tables(classes, features))
     assert "typed in" in text
-    assert "age is up to 30 38% have A, against 25% overall" in text  # 0.225 / (0.225 + 0.375)
+    assert "age is up to 30 38% have class = A, against 25% overall" in text  # 0.225 / (0.225 + 0.375)
     assert "up to 30 0.9000 0.5000" in text
 
 

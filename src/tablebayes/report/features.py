@@ -33,6 +33,7 @@ NEUTRAL = 0.005  # points, which would be written as 0.00
 class Bar(NamedTuple):
     label: str
     rates: Rates
+    effect: str = ""  # in points, where the rates alone do not show it
 
     @property
     def named_classes(self) -> list[int]:
@@ -109,9 +110,14 @@ def _view(model: ModelState, feature: Feature, own: FeatureSummary, classes: lis
     def bar(at: int) -> Bar:
         return Bar(labels[at], Rates(by_group[at].tolist(), is_counted(feature)))
 
+    def with_effect(at: int, class_: int) -> Bar:
+        """Of two classes, the effect is that on the positive one."""
+        return bar(at)._replace(effect=_signed(own.effect(at, class_ if model.positive is None else model.positive)))
+
     if own.telling_terms:
         each = max(LEAST_ROWS, MOST_TERMS // len(classes))
-        return FeatureView(own, [], classes, terms=[[*map(bar, own.telling_terms[at][:each])] for at in classes])
+        terms = [[with_effect(at, class_) for at in own.telling_terms[class_][:each]] for class_ in classes]
+        return FeatureView(own, [], classes, terms=terms)
     rows = [(at, labels[at]) for at in largest(share, most_rows)]
     if feature.is_pair:
         return FeatureView(own, rows, classes, heat_map=_heat_map(model, feature))
@@ -121,6 +127,10 @@ def _view(model: ModelState, feature: Feature, own: FeatureSummary, classes: lis
     return FeatureView(
         own, rows, classes, bars, scale=_scale(model, bars), note=outer_values(groups), sets=long_sets(groups)
     )
+
+
+def _signed(points: float) -> str:
+    return "0" if abs(points) < NEUTRAL else "+" * (points > 0) + fixed(points, 2)
 
 
 def _scale(model: ModelState, bars: Sequence[Bar]) -> float:

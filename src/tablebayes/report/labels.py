@@ -20,7 +20,7 @@ WORDINGS = [
 ]
 MOST_NAMED = 4  # values in the label of a set
 MOST_SETS, MOST_VALUES = 30, 3_000  # that are spelt out for one feature
-AMOUNT = 10_000  # a smaller whole number may be a year, which has no comma
+AMOUNT = 3_000  # a column with no larger number may hold years, which have no comma
 LARGEST_WHOLE = 1e15  # beyond it, a float does not hold every whole number
 
 
@@ -43,7 +43,8 @@ def outer_values(groups: Groups) -> str:
         return ""
     labels = plain_labels(groups)[: groups.missing_slot]
     ends = zip(("smaller", "larger"), (labels[0], labels[-1]), groups.whole, strict=True)
-    return " ".join(f"A {side} number counts as {label}." for side, label, end in ends if label == _whole(end))
+    named = [(side, label) for side, label, end in ends if label == _whole(end, groups.whole[1])]
+    return " ".join(f"A {side} number counts as {label}." for side, label in named)
 
 
 def long_sets(groups: Groups) -> list[str]:
@@ -78,13 +79,14 @@ def _whole_numbers(group: Definition, least: float, greatest: float) -> str | No
     if first > last or max(-first, last) > LARGEST_WHOLE or group.low is group.high is None:
         return None
     if first == last:
-        return _whole(first)
+        return _whole(first, greatest)
     if group.low is None:
-        return f"up to {_whole(last)}"
-    if first > AMOUNT:  # "over 40,000" is rounder than "40,001 or more"
-        return f"over {_whole(first - 1)}" + ("" if group.high is None else f" to {_whole(last)}")
-    return f"{_whole(first)} or more" if group.high is None else f"{_whole(first)} to {_whole(last)}"
+        return f"up to {_whole(last, greatest)}"
+    ending = "" if group.high is None else f" to {_whole(last, greatest)}"
+    if greatest > AMOUNT:  # "over 40,000" is rounder than "40,001 or more"
+        return f"over {_whole(first - 1, greatest)}{ending}"
+    return f"{_whole(first, greatest)}{ending or ' or more'}"
 
 
-def _whole(number: float) -> str:
-    return f"{number:z,.0f}" if abs(number) >= AMOUNT else f"{number:z.0f}"
+def _whole(number: float, greatest: float) -> str:
+    return f"{number:z,.0f}" if greatest > AMOUNT else f"{number:z.0f}"

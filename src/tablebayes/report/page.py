@@ -37,6 +37,7 @@ def render(model: ModelState, notes: Sequence[str], evaluation: EvaluationResult
     card, colours = _scorecard(plan), formatting.class_colours(len(model.classes), model.positive)
     classes = sorted(largest(sizes, MOST_CLASSES), key=lambda at: (at != model.positive, -sizes[at]))
     signs = signs_by_class(model, [each for each in ranked(model) if each[0].weight], classes)
+    in_use = {feature.name for feature in plan.features} | {matcher.input.name for matcher in plan.matchers}
     script = Markup("\n").join(map(_asset, SCRIPTS))
     template = _environment().get_template("page.html")
     return template.render(
@@ -53,7 +54,8 @@ def render(model: ModelState, notes: Sequence[str], evaluation: EvaluationResult
         evaluation=evaluation,
         by=by,
         scores=scores_view(evaluation) if evaluation and evaluation.classes else None,
-        drifts=drift_in_plain_words(model, evaluation) if evaluation else [],
+        drifts=drift_in_plain_words(model, evaluation.drift if evaluation else [], in_use),
+        in_use=in_use,
         notes=shareable([*notes, *(evaluation.notes if evaluation else ())], model),
         what_if=what_if(plan, card, colours),
         card=card,

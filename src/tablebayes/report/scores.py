@@ -1,5 +1,6 @@
 """What the page shows of an evaluation: its scores, whom to pick, and drift."""
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,9 +11,8 @@ from tablebayes.base.formatting import percent
 from tablebayes.evaluation.drift import Drift
 from tablebayes.evaluation.ranking import TOPS, Gain
 from tablebayes.evaluation.result import EvaluationResult
-from tablebayes.model.feature import columns_of
 from tablebayes.model.state import ModelState
-from tablebayes.report.formatting import fixed, rows_text
+from tablebayes.report.formatting import fixed, in_rows, rows_text
 from tablebayes.report.labels import plain_labels
 
 MOST_CLASSES = 30  # in the confusion matrix and the ROC chart
@@ -71,17 +71,15 @@ def scores_view(evaluation: EvaluationResult) -> ScoresView:
     )
 
 
-def drift_in_plain_words(model: ModelState, evaluation: EvaluationResult) -> list[tuple[Drift, bool]]:
-    """List each feature's drift, and whether the model uses its columns. Those that matter most come first."""
-    features, used = {feature.name: feature for feature in model.shown}, model.scored_columns
-    found = []
-    for drift in evaluation.drift:
+def drift_in_plain_words(model: ModelState, drifts: Sequence[Drift], in_use: Container[str]) -> list[Drift]:
+    """Name the groups as the page does. Features that moved come first, and among them those that are in use."""
+    features, found = {feature.name: feature for feature in model.shown}, []
+    for drift in drifts:
         feature = features[drift.feature]
         plain = {} if feature.terms else dict(zip(feature.labels, plain_labels(feature.groups[0]), strict=True))
         groups = [replace(own, group=plain.get(own.group, own.group)) for own in drift.groups]
-        is_used = all(column.name in used for column in columns_of([feature]))
-        found.append((replace(drift, group=plain.get(drift.group, drift.group), groups=groups), is_used))
-    return sorted(found, key=lambda each: (not each[0].moved, not each[1]))
+        found.append(replace(drift, group=plain.get(drift.group, drift.group), groups=groups))
+    return sorted(found, key=lambda drift: (not drift.moved, drift.feature not in in_use))
 
 
 def _against_guessing(scores: EvaluationResult) -> str:
@@ -92,7 +90,7 @@ def _against_guessing(scores: EvaluationResult) -> str:
     if loss > guess * (1 + ALIKE):
         if right > usual:
             return f"This model is too sure of itself: its probabilities score worse than guessing ({figures})."
-        return f"This model scores worse than guessing ({figures}). Do not rely on it."
+        return f"This model scores worse than guessing on {in_rows(scores.rows)} ({figures})."
     if loss > guess * (1 - ALIKE):
         return f"This model scores no better than guessing ({figures})."
     if right < usual - ALIKE:

@@ -8,7 +8,7 @@ import numpy as np
 from tablebayes.base.arrays import Floats, Positions
 from tablebayes.model import terms
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Intervals
+from tablebayes.model.groups import MISSING_LABEL, OTHERS_LABEL, Intervals
 from tablebayes.model.importance import surplus, telling_terms
 from tablebayes.model.state import ModelState
 from tablebayes.report.formatting import scale_for
@@ -19,7 +19,12 @@ SIGNS = 5  # for each class
 MOST_FEATURES = 60  # the most important, which are searched
 MOST_INTERVALS = 64  # among more, runs of neighbours are not tried
 TERMS_TRIED = 40  # for each class, since many are passed over
-MASKED = {"(e-mail)": "an e-mail address", "(number)": "a phone number, or one as long"}
+IN_A_SENTENCE = {
+    MISSING_LABEL: "missing",
+    OTHERS_LABEL: "a rare value",
+    "(e-mail)": "an e-mail address",
+    "(number)": "a phone number, or one as long",
+}
 
 
 class Clause(NamedTuple):
@@ -71,7 +76,7 @@ def _groups(model: ModelState, feature: Feature, at: int, classes: Sequence[int]
     if feature.is_pair:  # a cell is worth naming only if it says more than either of its columns does alone
         cells = by_group.reshape(feature.probability.shape)
         strengths *= strengths > np.vstack([_strengths(model, cells.sum(axis=axis)) for axis in (0, 1)]).max(axis=0)
-    labels = [plain_labels(side) for side in feature.groups]
+    labels = [[IN_A_SENTENCE.get(label, label) for label in plain_labels(side)] for side in feature.groups]
     for class_ in classes:
         best = int(strengths[:, class_].argmax())
         if strengths[best, class_] > 0:
@@ -106,7 +111,7 @@ def _terms(
         strengths = _strengths(model, rows[slots])[:, class_]
         kept = [(slot, strength) for slot, strength in zip(slots, strengths, strict=True) if strength > 0]
         for slot, strength in kept[: max(1, round(SIGNS * importance))]:
-            label = MASKED.get(labels[slot], f"“{labels[slot]}”")
+            label = IN_A_SENTENCE.get(labels[slot], f"“{labels[slot]}”")
             rates = Rates(rows[slot].tolist(), is_counted(feature))
             yield class_, Sign(at, [Clause(feature.terms.column, "holds", label)], rates, strength)
 
