@@ -51,6 +51,11 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
         return _from_numpy(name, column.to_numpy())
     if isinstance(getattr(column, "array", None), import_module("pandas").arrays.ArrowExtensionArray):
         return _from_arrow(name, import_module("pyarrow").array(column.array))
+    if column.dtype.kind == "M":  # with a zone, and this gives UTC
+        return _from_numpy(name, column.to_numpy("datetime64[us]"))
+    if column.dtype.kind in "biuf":  # nullable or sparse
+        series = _from_numpy(name, column.to_numpy(column.dtype.type, na_value=0, copy=True))
+        return series.scatter(gaps, None) if len(gaps := np.flatnonzero(column.isna())) else series
     if column.dtype.name == "category" and hasattr(column, "cat"):
         return _gathered(name, column.cat.categories.tolist(), column.cat.codes.to_numpy())
     if column.dtype.name in ("object", "str", "string") and len(column) > MANY_ROWS:
@@ -115,6 +120,8 @@ def _from_objects(name: str, objects: Sequence[Any]) -> pl.Series:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) in (float, int, str):  # the commonest, and quick to tell
+        return value if value == value else None
     if isinstance(value, np.datetime64 | np.timedelta64):
         return _from_numpy("", np.array([value]))[0]
     if isinstance(value, np.generic):
