@@ -144,6 +144,12 @@ def test_agrees_with_the_library(check, name):
     check(*case(name))
 
 
+@pytest.mark.engine
+@pytest.mark.parametrize("name", MODELS)
+def test_a_spark_frame_agrees_with_a_local_one(start, name):
+    assert_agrees(*case(name), start("spark").predict(*case(name)))
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_one_row_agrees_with_a_batch(name):
     state, rows = case(name)

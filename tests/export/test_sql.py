@@ -12,6 +12,7 @@ import pytest
 from support.agreement import assert_agrees, engines
 from support.databases import fresh_name
 from support.random_models import feature_of, model_of, random_model, random_rows, with_fallbacks
+from support.spark import is_spark_3
 
 from tablebayes import TableBayesError, fit, read
 from tablebayes.base.kinds import Kind
@@ -125,6 +126,8 @@ def test_a_column_that_ignores_case_still_tells_categories_apart(form):
     collation = {"duckdb": "NOCASE.NOACCENT", "sqlite": "NOCASE", "postgres": "blind"}
     collation |= {"mysql": "utf8mb4_0900_ai_ci", "mariadb": "utf8mb4_general_ci"}
     engine, table = form.engine, fresh_name()
+    if engine.dialect == "spark" and is_spark_3():
+        pytest.skip("collations came in Spark 4")
     if engine.dialect == "postgres":
         engine.run("CREATE COLLATION IF NOT EXISTS blind (PROVIDER=icu, LOCALE='und-u-ks-level1', DETERMINISTIC=false)")
     engine.run(f"CREATE TABLE {table} (id INT, c VARCHAR(9) COLLATE {collation.get(engine.dialect, 'UTF8_LCASE')})")

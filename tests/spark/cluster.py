@@ -7,13 +7,14 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-import polars as pl
-from pyspark.sql.connect.session import SparkSession as ConnectSession
-from support.spark import spark
+from support.installed import installed
+from support.spark import is_spark_3, spark
 
 import tablebayes as tb
 
-from .mixed import assert_same, mixed
+from .mixed import AS_TEXT, assert_same, collected, mixed
+
+HAS_CONNECT = not is_spark_3()  # the server comes in the package since 4.0
 
 
 def failing_once(folder):
@@ -34,8 +35,9 @@ def failing_once(folder):
 def check(frame, rows):
     model = tb.fit(frame, "y")
     assert_same(model, tb.fit(rows, "y"))
-    scored = pl.DataFrame(model.predict(frame).toArrow()).sort("id")
-    np.testing.assert_allclose(scored[:, -3:].to_numpy(), model.predict_proba(rows), rtol=0, atol=1e-12)
+    for scorer in (model, tb.fit(rows, "y", exclude=AS_TEXT)):  # in Python, and in Spark's expressions
+        scored = collected(scorer.predict(frame)).sort("id")
+        np.testing.assert_allclose(scored[:, -3:].to_numpy(), scorer.predict_proba(rows), rtol=0, atol=1e-12)
 
 
 def main(folder):
@@ -45,15 +47,18 @@ def main(folder):
         port = free.getsockname()[1]
     settings = {
         "spark.scheduler.minRegisteredResourcesRatio": "1",
-        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin" if HAS_CONNECT else "",
         "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.connect.grpc.binding.port": str(port),
     }
     with spark("local-cluster[2,1,1024]", settings) as session:
         frame = session.read.parquet(path).repartition(4).toDF(*(f"c{at}" for at in range(rows.width)))
         check(frame.mapInArrow(failing_once(folder), frame.schema).toDF(*rows.columns), rows)
+        if not HAS_CONNECT:
+            return
         with patch.dict(os.environ, SPARK_CONNECT_MODE_ENABLED="1"):
-            client = ConnectSession.builder.remote(f"sc://127.0.0.1:{port}").create()
+            sessions = installed("pyspark.sql.connect.session").SparkSession
+            client = sessions.builder.remote(f"sc://127.0.0.1:{port}").create()
             check(client.read.parquet(path), rows)
             client.stop()
 

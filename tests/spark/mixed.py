@@ -1,11 +1,14 @@
 """A table with a column of every type, and a way to compare the models fitted on it."""
 
+import tempfile
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
 import polars as pl
 from polars.testing import assert_frame_equal
+
+AS_TEXT = ["number as text", "day as text"]  # which only Python can read
 
 
 def mixed(rows=1_500, seed=0):
@@ -38,6 +41,14 @@ def mixed(rows=1_500, seed=0):
         "y": np.array(["a", "b", "c.d"])[labels],
     }
     return pl.DataFrame(columns)
+
+
+def collected(frame):
+    """A Spark frame as a Polars one, by way of Parquet, since Spark 3.5 has no toArrow."""
+    with tempfile.TemporaryDirectory() as folder:
+        frame.sparkSession.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
+        frame.write.parquet(f"{folder}/rows")
+        return pl.read_parquet(f"{folder}/rows/*.parquet", memory_map=False)
 
 
 def assert_same(model, expected):

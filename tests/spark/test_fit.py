@@ -10,7 +10,7 @@ from tablebayes.io.open import open_source
 from tablebayes.io.spark import passes
 from tablebayes.io.spark.frame import BYTE_LIMIT
 
-from .mixed import assert_same, mixed
+from .mixed import assert_same, collected, mixed
 
 pytestmark = pytest.mark.engine
 
@@ -138,8 +138,8 @@ def test_refusals(session, on_spark):
         (lambda: tb.fit(stream, "value"), "streaming"),
         (lambda: tb.fit(frame.rdd, "y"), "give a pyspark.sql DataFrame"),
         (lambda: model.predict_proba(frame), "probabilities from predict"),
-        (lambda: model.discriminant(frame), "toArrow"),
-        (lambda: model.explain(frame), "toArrow"),
+        (lambda: model.discriminant(frame), "toPandas"),
+        (lambda: model.explain(frame), "toPandas"),
     ]:
         with pytest.raises(tb.TableBayesError, match=message):
             call()
@@ -165,5 +165,5 @@ def test_text(on_spark, method):
     frame = on_spark(rows.with_row_index().cast({"index": pl.Int64})).repartition(3)
     model = tb.fit(frame, "y", method=method, exclude="index")
     assert model.feature_table().equals(tb.fit(rows, "y", method=method).feature_table())
-    scored = pl.from_arrow(model.predict(frame).toArrow()).sort("index")
+    scored = collected(model.predict(frame)).sort("index")
     np.testing.assert_allclose(scored.select("p_A", "p_B"), model.predict_proba(rows), rtol=0, atol=1e-12)

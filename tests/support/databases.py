@@ -9,8 +9,9 @@ import polars as pl
 from support.installed import installed
 from support.mysql import mysql
 from support.postgres import postgres
-from support.spark import spark
+from support.spark import is_spark_3, spark
 
+from tablebayes import Model
 from tablebayes.export.sql import to_sql, to_sql_tables
 
 ZONE = "America/New_York"  # sessions are not in UTC, since a result must not depend on that
@@ -142,6 +143,11 @@ class Spark(Database):
     def run(self, script):
         self.connection.sql(script)
 
+    def predict(self, model, rows):
+        """As `score`, by the library's own way with a Spark frame."""
+        scored = Model(model).predict(self.connection.table(self.load(rows))).collect()
+        return [(row[rows.width], row[rows.width + 1 :]) for row in sorted(scored, key=lambda row: row[0])]
+
     def fetch(self, query):
         frame = self.connection.sql(query)
         return frame.columns, [tuple(row) for row in frame.collect()]
@@ -164,5 +170,8 @@ def database(dialect):
         with mysql(dialect) as connection:
             yield MySQL(connection, dialect)
     else:
-        with tempfile.TemporaryDirectory() as folder, spark(settings={"spark.sql.session.timeZone": ZONE}) as session:
+        settings = {"spark.sql.session.timeZone": ZONE}
+        if is_spark_3():  # it resolves a query's steps one round at a time
+            settings["spark.sql.analyzer.maxIterations"] = "200"
+        with tempfile.TemporaryDirectory() as folder, spark(settings=settings) as session:
             yield Spark(session, folder)

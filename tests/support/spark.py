@@ -26,6 +26,7 @@ def spark(master="local[2]", settings=None):
             "spark.local.dir": folder,
             "spark.sql.warehouse.dir": f"{folder}/warehouse",
             "spark.sql.shuffle.partitions": "2",
+            "spark.sql.legacy.createHiveTableByDefault": "false",
         }
         builder = installed("pyspark.sql").SparkSession.builder
         session = builder.master(master).config(map=defaults | (settings or {})).getOrCreate()
@@ -35,6 +36,10 @@ def spark(master="local[2]", settings=None):
         finally:
             session.stop()
             _stop_java(pyspark.SparkContext)
+
+
+def is_spark_3():
+    return installed("pyspark").__version__.startswith("3.")
 
 
 def _stop_java(context):

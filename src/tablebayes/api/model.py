@@ -14,7 +14,6 @@ from tablebayes.api.evaluation import Evaluation
 from tablebayes.api.opening import open_to_evaluate, open_to_report, open_to_score, open_to_update
 from tablebayes.api.scorecard import Scorecard
 from tablebayes.api.skipped import warn_of_skipped, warn_of_unused, with_empty_rows, with_gaps, without_bad_rows
-from tablebayes.api.spark import predict_on_spark
 from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike
 from tablebayes.base.errors import TableBayesError
@@ -129,6 +128,8 @@ class Model:
             return label_array(self.state.classes)[decide(scores)]
         source = open_to_score(self.state, data)
         if isinstance(source, SparkSource):
+            from tablebayes.api.spark import predict_on_spark
+
             return predict_on_spark(self._scorer, decide, source)
         return with_gaps(label_array(self.state.classes)[self._score(source, decide, n_jobs)], source)
 

@@ -1,53 +1,58 @@
 """Predictions for a Spark frame, as a Spark frame."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from tablebayes.base.kinds import Kind
+import numpy as np
+
+from tablebayes.export.spark.dialect import NeedsPython, OnFrame, array
+from tablebayes.export.spark.steps import scoring
 from tablebayes.io.schema import Schema
+from tablebayes.io.spark.adding import with_computed
 from tablebayes.io.spark.source import SparkSource
-from tablebayes.io.spark.tasks import batches_of, shipped
-from tablebayes.scoring.batch import Scorer
+from tablebayes.io.spark.tasks import Arrows, batches_of
+from tablebayes.scoring.batch import Scorer, probabilities
 from tablebayes.scoring.decide import Decision
 from tablebayes.scoring.predict import Predictor
 
-TYPES = {Kind.TEXT: "string", Kind.BOOLEAN: "boolean", Kind.DATE: "date", Kind.TIMESTAMP: "timestamp_ntz"}
-
 
 def predict_on_spark(scorer: Scorer, decide: Decision, source: SparkSource) -> Any:
-    """The input's columns, prediction and p_<class>...
+    """Return the input's columns, prediction and p_<class>...
 
-    It is an Arrow function of the model's columns, not mapInArrow over whole rows. So the other columns never leave
-    Spark, whatever their types, and are not even read if the query does not use them.
+    Spark's own expressions score the rows where they can, as sending rows to Python costs more than scoring them.
     """
-    import pyarrow as pa
-    from pyspark.sql.functions import expr
-    from pyspark.sql.pandas.functions import arrow_udf
-
-    model, frame = scorer.model, source.frame
+    frame, dialect, classes = source.frame, OnFrame(source), scorer.model.classes
     predictor = Predictor(scorer, decide)
     predictor.refuse_clashes(frame.names, str.lower)  # Spark ignores letter case in names
+    try:
+        steps, (number, *shares) = scoring(scorer.plan, decide, dialect)
+    except NeedsPython:
+        scored, (number, *shares) = _scored_in_python(scorer, decide, source)
+    else:
+        scored = frame.whole
+        for step in steps:
+            scored = scored.selectExpr("*", *(f"{sql} AS {name}" for name, sql in step.items()))
+    labels = [f"{label}L" if type(label) is int else dialect.label(label) for label in classes]
+    added = ", ".join([f"{array(labels)}[{number} - 1]", *shares])
+    # Into a later filter Spark would copy every step, many times over, but it cannot see through INLINE.
+    return scored.selectExpr(*frame.aliases, f"INLINE(ARRAY(STRUCT({added})))").toDF(*frame.names, *predictor.added)
+
+
+def _scored_in_python(scorer: Scorer, decide: Decision, source: SparkSource) -> tuple[Any, list[str]]:
+    """Return the frame with the predicted class's number from 1 and each probability, and their names."""
     spellings = {name: source.find(name) for name in scorer.columns}
-    label = TYPES.get(model.class_kind, "long" if isinstance(model.classes[0], int) else "double")
-    fields = [f"prediction {label}", *(f"p{at} double" for at in range(len(model.classes)))]
-    task = shipped(partial(_predicted, predictor, spellings, source.schema))
-    task.__annotations__ = dict.fromkeys(["inputs", "return"], Iterator[pa.Array])  # which Spark goes by
-    score = arrow_udf(task, ", ".join(fields))  # type: ignore[call-overload]
-    inputs = expr(f"struct({', '.join(frame.sql(list(spellings.values())))})")
-    scored = frame.whole.withColumn("scores", score(inputs)).select(*frame.aliases, "scores.*")
-    return scored.toDF(*frame.names, *predictor.added)
+    types = {"winner": "int"} | {f"p{at}": "double" for at in range(len(scorer.model.classes))}
+    task = partial(_scored, scorer, decide, spellings, source.schema, list(types))
+    fields = ", ".join(map(" ".join, types.items()))
+    return with_computed(source.frame, task, list(spellings.values()), fields), list(types)
 
 
-def _predicted(
-    predictor: Predictor, spellings: Mapping[str, str], schema: Schema, inputs: Iterator[Any]
-) -> Iterator[Any]:
+def _scored(
+    scorer: Scorer, decide: Decision, spellings: Mapping[str, str], schema: Schema, names: list[str], arrows: Arrows
+) -> Arrows:
     import pyarrow as pa
 
-    for batch in batches_of(map(pa.RecordBatch.from_struct_array, inputs), list(spellings.values()), schema):
-        table, _ = predictor(batch.renamed(spellings))
-        prediction, *shares = (column.to_arrow() for column in table)
-        prediction = prediction.cast(pa.string()) if pa.types.is_large_string(prediction.type) else prediction
-        yield pa.StructArray.from_arrays(
-            [prediction, *shares], ["prediction", *(f"p{at}" for at in range(len(shares)))]
-        )
+    for batch in batches_of(arrows, list(spellings.values()), schema):
+        scores = scorer.scores(scorer.bin(batch.renamed(spellings)).slots)
+        yield pa.record_batch([decide(scores).astype(np.int32) + 1, *probabilities(scores).T], names)

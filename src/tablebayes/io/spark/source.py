@@ -43,7 +43,7 @@ class SparkSource(Source):
     def read(self, names: Sequence[str]) -> Iterator[Batch]:
         raise TableBayesError(
             "a Spark frame's rows stay on the executors, so give the target and weights as names of its columns, "
-            "and get probabilities from predict; for anything else, take some rows with frame.limit(1000).toArrow()"
+            "and get probabilities from predict; for anything else, take some rows with frame.limit(1000).toPandas()"
         )
 
     def total(self, work: Callable[[Batch], A], names: Sequence[str], n_jobs: int | None) -> A:

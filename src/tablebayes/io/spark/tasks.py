@@ -86,7 +86,7 @@ def _sum_as_arrow(run: int, parts: Iterable[Any]) -> Arrows:
         result = reduce(operator.add, rest, first)
     except TableBayesError as error:
         result = error
-    yield pa.record_batch({"run": [run], "sum": [pickle.dumps(result, pickle.HIGHEST_PROTOCOL)]})
+    yield pa.record_batch([[run], [pickle.dumps(result, pickle.HIGHEST_PROTOCOL)]], ["run", "sum"])
 
 
 def _work_at_position(work: Callable[[Batch], Any], batch: Batch, partition: int) -> Any:

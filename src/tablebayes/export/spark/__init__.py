@@ -1,0 +1,1 @@
+"""The scoring plan as Spark's own expressions, where they give exactly what the library gives."""
