@@ -13,7 +13,7 @@ import polars as pl
 from tablebayes.base.arrays import Positions
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.folding import fold
-from tablebayes.base.kinds import EPOCH, Kind, Value, text_of
+from tablebayes.base.kinds import Kind, Value, text_of
 from tablebayes.io.batch import Batch, Coded
 from tablebayes.io.distinct import distinct
 from tablebayes.io.source import Source
@@ -53,19 +53,13 @@ class Parts:
 
     def rows(self, batch: Batch) -> Iterator[tuple[Part, Positions]]:
         """Yield each part that the batch has rows of, with their positions."""
-        codes, values = self._days(batch) if self.period else batch.coded(self.column, self.kind)
+        codes, values = _days(batch, self.column, self.kind) if self.period else batch.coded(self.column, self.kind)
         numbers: dict[Part, int] = {}
         of_row = np.array([numbers.setdefault(self._part(value), len(numbers)) for value in values], np.intp)[codes]
         check_parts(len(numbers))
         for part, number in numbers.items():
             if len(rows := np.flatnonzero(of_row == number)):
                 yield part, rows
-
-    def _days(self, batch: Batch) -> Coded:
-        """Return the column's days, which are far fewer than its moments."""
-        days = np.floor(batch.numbers(self.column, self.kind) / (DAY if self.kind is Kind.TIMESTAMP else 1))
-        codes, values = distinct(pl.Series(days, nan_to_null=True))
-        return Coded(codes, values.cast(pl.Int32).cast(pl.Date).to_list())
 
     def _part(self, value: Any) -> Part:
         return PERIODS[self.period](value) if self.period and value is not None else value
@@ -88,15 +82,21 @@ def column_and_period(by: str, model: ModelState, source: Source) -> tuple[str, 
 
 def fitting_period(source: Source, column: Column) -> str | None:
     """Return the shortest period that divides a date's rows into few enough parts to read, or None if none does."""
-    days = source.total(partial(_days, column), [column.name], None)
+    days = source.total(partial(_distinct_days, column), [column.name], None)
     parts = {period: len({*map(label, days)}) for period, label in PERIODS.items()}
     return next((period for period, count in parts.items() if 1 < count <= FEW_PARTS), None)
 
 
-def _days(column: Column, batch: Batch) -> Counter[date]:
+def _distinct_days(column: Column, batch: Batch) -> Counter[Any]:
     """Collect the days that occur, in a kind of set that adds."""
-    days = np.unique(np.floor(batch.numbers(column.name, column.kind) / (DAY if column.kind is Kind.TIMESTAMP else 1)))
-    return Counter(date.fromordinal(EPOCH.toordinal() + int(day)) for day in days[np.isfinite(days)])
+    return Counter(day for day in _days(batch, column.name, column.kind).values if day is not None)
+
+
+def _days(batch: Batch, column: str, kind: Kind) -> Coded:
+    """Return the column's days, which are far fewer than its moments."""
+    days = np.floor(batch.numbers(column, kind) / (DAY if kind is Kind.TIMESTAMP else 1))
+    codes, values = distinct(pl.Series(days, nan_to_null=True))
+    return Coded(codes, values.cast(pl.Int32).cast(pl.Date).to_list())
 
 
 def check_parts(parts: int) -> None:
