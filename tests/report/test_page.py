@@ -189,7 +189,7 @@ def test_a_typed_in_model_has_a_report():
         {"class": list("AABB"), "feature": "age", "group": ["<= 30", "> 30"] * 2, "probability": [0.9, 0.1, 0.5, 0.5]}
     )
     text = text_of(tb.from_tables(classes, features))
-    assert "typed in" in text
+    assert "overall. It follows from a table that was typed in." in text
     assert "age is up to 30 38% have class = A, against 25% overall" in text  # 0.225 / (0.225 + 0.375)
     assert "up to 30 0.9000 0.5000" in text
 

@@ -87,7 +87,6 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         finalize=formatting.as_text,
         trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.globals.update(leak_warning=leak_warning, scale_for=formatting.scale_for, most_drift_groups=MOST_GROUPS)
