@@ -10,8 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tablebayes.base.errors import TableBayesError, counted
+from tablebayes.base.folding import fold
 from tablebayes.base.formatting import escaped, percent
 from tablebayes.evaluation.drift import MOST_GROUPS
+from tablebayes.evaluation.parts import PERIODS
 from tablebayes.evaluation.result import EvaluationResult
 from tablebayes.model.importance import ranked
 from tablebayes.model.state import ModelState
@@ -53,6 +55,7 @@ def render(model: ModelState, notes: Sequence[str], evaluation: EvaluationResult
         idle=idle_features(summary),
         evaluation=evaluation,
         by=by,
+        is_by_period=bool(evaluation and len(evaluation.by) > 1 and fold(str(by).rpartition(":")[2]) in PERIODS),
         scores=scores_view(evaluation) if evaluation and evaluation.classes else None,
         drifts=drift_in_plain_words(model, evaluation.drift if evaluation else [], in_use),
         in_use=in_use,
