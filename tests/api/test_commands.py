@@ -17,10 +17,12 @@ def data(cli):
     return frame
 
 
-def test_fit_says_what_it_read_and_shows_the_tables(cli, data):
+def test_fit_says_what_it_read_and_show_gives_the_tables(cli, data):
     status, out, err = cli("fit", "data.csv", "--target", "y")
     assert status == 0
     assert "Read 600 rows and 9 columns" in err
+    assert 'Left out (identifier): "id"' in out
+    out = cli("show", "model.json").out
     lines = [line.split() for line in out.splitlines()]
     assert ["joined", "date"] in [line[:2] for line in lines]
     assert 'Left out (identifier): "id"' in out

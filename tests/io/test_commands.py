@@ -114,7 +114,8 @@ def test_bad_input_is_one_line_and_loses_nothing(cli, saved, text, options, mess
 
 
 def test_chinese_lines_up(cli, saved):
-    out = cli("fit", saved("色泽,y\n青绿,是\n乌黑色的,否\nab,否\n".encode("gbk")), *CLASSIC, "--encoding", "gbk").out
+    cli("fit", saved("色泽,y\n青绿,是\n乌黑色的,否\nab,否\n".encode("gbk")), *CLASSIC, "--encoding", "gbk")
+    out = cli("show", "model.json").out
     rows = [line.rstrip() for line in out.splitlines() if line.strip().startswith(("青绿", "乌黑色的", "ab"))]
     assert len(rows) == 3
     assert len(set(map(cell_len, rows))) == 1

@@ -128,7 +128,8 @@ def test_the_option_overrides_what_is_found(cli):
     assert [feature.name for feature in tb.fit(rows, "y", text="TAG").state.texts] == ["tag"]
     rows.write_csv("rows.csv")
     assert 'identifier): "review"' in cli("fit", "rows.csv", "-t", "y", "--no-text").out
-    assert "tag  the most telling" in cli("fit", "rows.csv", "-t", "y", "--text", "tag").out
+    cli("fit", "rows.csv", "-t", "y", "--text", "tag")
+    assert "tag  the most telling" in cli("show", "model.json").out
     for options, message in [
         ({"text": "y"}, "is the target"),
         ({"text": "tag", "categorical": "tag"}, "named as text"),

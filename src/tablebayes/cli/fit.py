@@ -1,5 +1,6 @@
 """`tablebayes fit`."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,9 +12,12 @@ from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.cli.console import say, say_all, show
 from tablebayes.cli.options import Jobs, Weight, column_names, number, refuse_overwriting
 from tablebayes.cli.reading import Data, Reading, reads_data
+from tablebayes.evaluation.estimate import estimate
+from tablebayes.io.databases.urls import scheme_of
+from tablebayes.io.files.paths import STANDARD_INPUT
 from tablebayes.model.state import Method
 from tablebayes.model.summary import summarise
-from tablebayes.terminal.model import model_view
+from tablebayes.terminal.fit import WIDTH, fit_view
 
 
 def _columns(help_: str) -> Any:
@@ -84,7 +88,7 @@ def fit(
     ] = None,
     jobs: Jobs = None,
 ) -> None:
-    """Learn a model from a table, save it, and show its main tables."""
+    """Learn a model from a table, save it, and say how good it is and what matters most."""
     if report:
         refuse_overwriting(output, report)
     if entity is not None and no_entity:
@@ -117,12 +121,35 @@ def fit(
     rows = counted(summary.rows or 0, "row") + (" by weight" if sample_weight else "")
     say(f"Read {rows} and {counted(len(source.names), 'column')}.")
     say_all(model.notes)
-    show(model_view(summary, ranks=60))
-    say(f'Saved the model to "{output}". See all its tables with: tablebayes show {output}')
+    scores = estimate(
+        model.state,
+        model.held_out,
+        lambda cv: model.evaluate(source, target, cv=cv, sample_weight=sample_weight, n_jobs=jobs),
+    )
+    reading.bar.clear()
+    show(fit_view(summary, scores))
+    say("")
+    say(f'Saved the model to "{output}". Next:')
+    say_all(_next_steps(output, data))
     if report:
         model.report(report, source, target, sample_weight=sample_weight)
         reading.bar.clear()
         say(f'Wrote the report to "{report}". Open it in a browser.')
+
+
+def _next_steps(output: Path, data: Sequence[str]) -> list[str]:
+    """A URL is not repeated, since it may hold a password."""
+    is_one_path = len(data) == 1 and data[0] != STANDARD_INPUT and not scheme_of(data[0])
+    model, rows = shlex.quote(str(output)), shlex.quote(data[0]) if is_one_path else "DATA"
+    steps = {
+        f"  tablebayes show {model}": "its tables",
+        f"  tablebayes evaluate {model} {rows}": "full scores",
+        f"  tablebayes explain {model} {rows}": "one row's answer",
+        f"  tablebayes predict {model} NEW_DATA -o scored.csv": "new rows",
+    }
+    width = max(map(len, steps))
+    with_purposes = [f"{step:{width}}  # {purpose}" for step, purpose in steps.items()]
+    return with_purposes if max(map(len, with_purposes)) <= WIDTH else list(steps)
 
 
 def _bins(texts: Sequence[str] | None) -> Any:

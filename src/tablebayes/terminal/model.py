@@ -26,10 +26,14 @@ def features_view(summary: Summary, names: Sequence[str]) -> Group:
     return Group(*(part for name in names for part in _feature(summary, features[name], None, in_full=True)))
 
 
-def _model(summary: Summary, tables: int | None, groups: int | None, ranks: int | None) -> Iterator[RenderableType]:
+def title(summary: Summary) -> RenderableType:
     target = "" if summary.target is None else f' for "{summary.target}"'
     rows = "" if summary.rows is None else f", from {counted(summary.rows, 'row')}"
-    yield plain(f"{summary.method.capitalize()} naive Bayes{target}{rows}", "bold")
+    return plain(f"{summary.method.capitalize()} naive Bayes{target}{rows}", "bold")
+
+
+def _model(summary: Summary, tables: int | None, groups: int | None, ranks: int | None) -> Iterator[RenderableType]:
+    yield title(summary)
 
     yield heading("Class table")
     yield _classes(summary, ranks)

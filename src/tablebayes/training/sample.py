@@ -1,7 +1,7 @@
 """The bounded, seeded sample on which groups, pairs and weights are chosen."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
@@ -53,6 +53,7 @@ class Sample:
     unit: Unit | None = None  # None where each row is as many observations as its weight
     observations: Codes | None = None  # rows with the same number are held out together; None if none need be
     periods: Codes | None = None  # of time, which are held out in place of the observations within them
+    boost: Callable[[Batch], Floats] | None = None  # how many times as often the draw took each of some rows
 
     @cached_property
     def rows(self) -> float:
@@ -123,6 +124,7 @@ class Draw:
         weights = None if rows.weights is None else rows.weights / sums.row_weight
         row_weights = np.full(len(by_class), sums.row_weight)
         sample = Sample(rows.batch, labels, len(by_class), population, height / population, weights, row_weights)
+        sample = replace(sample, boost=partial(self._boost, rates)) if self.boosts else sample
         return (
             replace(sample, unit=EACH_ROW, observations=np.arange(height, dtype=np.int32))
             if sums.fractional
@@ -133,6 +135,11 @@ class Draw:
     def _binner(self) -> Binner:
         return Binner([(groups,) for groups in self.boosts])
 
+    def _boost(self, rates: Mapping[Value, float], batch: Batch) -> Floats:
+        slots = self._binner.bin(InputValues(batch))
+        boost = np.max([by_slot.take(own) for by_slot, own in zip(self.boosts.values(), slots, strict=True)], axis=0)
+        return np.asarray(boost.clip(max=1 / max(rates.values())))
+
     def _draw(self, labelling: Labelling, rates: Mapping[Value, float], batch: Batch) -> list[Batch]:
         if min(rates.values()) == 1:
             rows = labelling.rows(batch)
@@ -141,11 +148,7 @@ class Draw:
         if self.together:
             lots = np.where(has_key(batch, self.together), row_hashes(batch, self.together) / 2.0**64, lots)
         if self.boosts:
-            slots = self._binner.bin(InputValues(batch))
-            boost = np.max(
-                [by_slot.take(own) for by_slot, own in zip(self.boosts.values(), slots, strict=True)], axis=0
-            )
-            lots /= boost.clip(max=1 / max(rates.values()))
+            lots /= self._boost(rates, batch)
         candidates = np.flatnonzero(lots < max(rates.values()))
         rows = labelling.rows(batch.take(candidates))
         lots = lots[candidates if rows.kept is None else candidates[rows.kept]]

@@ -73,8 +73,8 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
         tables += [
             Table(cells, PAIR_SMOOTHING, weights.get(cells.groups, 0.0)) for cells in data.count(pairs, False).features
         ]
-    # A sample that was drawn again, to favour rare groups, no longer stands for the rows.
-    held_out = HeldOutScores(fit.scores, fit.rows.labels, fit.rows.weights) if sample is prepared.sample else None
+    boosts = sample.boost(sample.batch)[fit.rows.positions] if sample.boost else 1.0
+    held_out = HeldOutScores(fit.scores, fit.rows.labels, fit.rows.weights / boosts)
     return LearnedTables(tables, fit.adjustment - fit.adjustment.mean(), counts, sample.row_weights, held_out)
 
 
