@@ -142,3 +142,13 @@ def test_class_prior_follows_priors_and_class_weight_in_one_batch_or_two(colours
 def test_class_weights_that_are_refused(colours, options, cause):
     with pytest.raises(tb.TableBayesError, match=cause):
         tb.NaiveBayesClassifier("classic", **options).fit(colours.drop("y"), colours["y"])
+
+
+@pytest.mark.parametrize("method", ["classic", "weighted"])
+@pytest.mark.parametrize("column", [np.ones(80), np.arange(80)], ids=["constant", "row number"])
+def test_a_useless_column_that_a_selector_tries_alone_gives_the_class_shares(method, column):
+    X, y = column[:, None], np.arange(80) % 4 == 0
+    with pytest.warns(tb.TableBayesWarning, match="every column was left out"):
+        estimator = tb.NaiveBayesClassifier(method).fit(X, y)
+    np.testing.assert_allclose(estimator.predict_proba(X), [[0.75, 0.25]] * 80)
+    assert estimator.feature_importances_.tolist() == [0]

@@ -133,7 +133,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self._columns = [str(name) for name in getattr(table, "column_names", names)]
         options = self.get_params(deep=False) | {"priors": None}
         del options["class_weight"]
-        model = fit_model(table, labels, sample_weight, options, is_first_batch)
+        # A selector tries subsets of the columns, and one may hold nothing but a constant or a row number.
+        model = fit_model(table, labels, sample_weight, options, is_first_batch, needs_column=False)
         if classes is None:
             return self._keep(model, _labels_as(y, model))
         if strangers := [label for label in model.classes if label not in list(classes)]:

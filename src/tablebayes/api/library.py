@@ -74,7 +74,12 @@ def fit(
 
 
 def fit_model(
-    data: Any, target: Any, sample_weight: Any, options: Mapping[str, Any], is_first_batch: bool = False
+    data: Any,
+    target: Any,
+    sample_weight: Any,
+    options: Mapping[str, Any],
+    is_first_batch: bool = False,
+    needs_column: bool = True,
 ) -> Model:
     """Fit without the warning about leaks, as the estimator does."""
     like = options["bins"].state if isinstance(options["bins"], Model) else None
@@ -82,7 +87,7 @@ def fit_model(
     unread = [name for name in names_in(checked.exclude) if name != checked.time]
     as_given = [*names_in(checked.categorical), *checked.named_texts]
     labelled = open_to_fit(data, target, sample_weight, like, unread, as_given)
-    return Model(*fitting.fit(labelled, checked, is_first_batch))
+    return Model(*fitting.fit(labelled, checked, is_first_batch, needs_column))
 
 
 def load(path: PathLike) -> Model:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tablebayes.base.errors import TableBayesError, counted, listed, quoted
+from tablebayes.base.errors import TableBayesError, counted, listed, quoted, warn
 from tablebayes.io.labelled import Labelled
 from tablebayes.model.feature import Feature
 from tablebayes.model.groups import without_collisions
@@ -27,7 +27,8 @@ class Learned(NamedTuple):
     held_out: HeldOutScores | None = None
 
 
-def fit(data: Labelled, options: Options, is_first_batch: bool = False) -> Learned:
+def fit(data: Labelled, options: Options, is_first_batch: bool = False, needs_column: bool = True) -> Learned:
+    """Unless it `needs_column`, a fit that leaves out every column only warns, and its model gives the class shares."""
     specs, left_out = input_specs(data, options)
     class_counts = count_classes(data, options.n_jobs)
     # A part that is to be added to others may well hold one class, or constant columns. Given cuts mark it as such.
@@ -44,7 +45,7 @@ def fit(data: Labelled, options: Options, is_first_batch: bool = False) -> Learn
     left_out = {**model.left_out, **left_out}
     model = replace(model, priors=priors, left_out={c: left_out[c] for c in data.inputs if c in left_out})
     if not (is_part and model.features):
-        _check_something_is_left(model)
+        _check_something_is_left(model, needs_column)
     return Learned(model, [*data.source.notes, *class_counts.notes, *notes, *spelling_notes(model)], held_out)
 
 
@@ -89,13 +90,16 @@ def learn(data: TrainingData, specs: Sequence[InputSpec], method: Method, recipe
     return Learned(model, prepared.notes + counts.notes, held_out)
 
 
-def _check_something_is_left(model: ModelState) -> None:
+def _check_something_is_left(model: ModelState, needs_column: bool) -> None:
     if not model.shown and all(model.unused[feature.name] == CONSTANT for feature in model.features):
         reasons = listed(f'"{column}" ({why})' for column, why in model.unused.items())
-        raise TableBayesError(
+        message = (
             f"every column was left out: {reasons}; give columns that describe the rows, "
             "or name one in categorical or bins to keep it"
         )
+        if needs_column:
+            raise TableBayesError(message)
+        warn(message)
 
 
 def _check_several_classes(class_counts: ClassCounts) -> None:
