@@ -135,10 +135,10 @@ def test_a_number_is_a_category_only_if_equal(on_spark, values, in_python):
 def test_a_collation_changes_nothing(session):
     if is_spark_3():
         pytest.skip("collations came in Spark 4")
-    frame = session.sql("SELECT x COLLATE UNICODE_CI_AI AS x FROM VALUES ('a'), ('A'), ('á') AS t(x)")
+    frame = session.range(3).selectExpr("CAST(array('a', 'A', 'á')[id] AS STRING COLLATE UNICODE_CI_AI) AS x")
     model = categories_model(["a", "A"])
     expected = model.predict_proba({"x": ["a", "A", "á"]})[:, 0]
-    assert [row.p_A for row in model.predict(frame).collect()] == pytest.approx(expected)
+    assert [row.p_A for row in model.predict(frame).drop("x").collect()] == pytest.approx(expected)
 
 
 def test_rows_keep_their_own_scores_across_batches(session, way):
