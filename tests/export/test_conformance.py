@@ -17,6 +17,7 @@ from support.random_models import (
     random_rows,
     with_fallbacks,
     with_named_missing,
+    with_segments,
 )
 
 from tablebayes import Model, fit
@@ -113,6 +114,8 @@ MODELS = {
     "large sets": large_sets,
     "long codes": long_codes,
     "every transform": every_transform,
+    "segments": with_segments,
+    "other segments": lambda: with_segments(1),
     "named missing": with_named_missing,
     "fallbacks": lambda: with_fallbacks(random_model(16, 21, pairs=12)),
     "fallbacks of derived inputs": lambda: with_fallbacks(every_transform()),

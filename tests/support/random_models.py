@@ -10,12 +10,14 @@ import polars as pl
 
 from tablebayes.base.kinds import EPOCH, Kind, from_number
 from tablebayes.base.reading_rules import ReadingRules
+from tablebayes.model.conditions import Condition
 from tablebayes.model.feature import Feature, columns_of
-from tablebayes.model.groups import Categories, Intervals
+from tablebayes.model.groups import Categories, Intervals, Segments
 from tablebayes.model.inputs import Column, Input
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.model.state import ModelState
 from tablebayes.model.transforms import TRANSFORMS
+from tablebayes.scoring.plan import Matcher
 
 AWKWARD_TEXTS = (
     *("O'Neil", 'say "hi"', "back\\slash", "end\\", "two\nlines", "cr\r\nlf", "tab\tbed", "北京", "😀", "😁"),
@@ -163,9 +165,10 @@ def random_rows(model, seed, height=150):
     probes = {column: [None] for column in model.columns}
     for feature in model.shown:
         for groups in feature.groups:
-            for column in groups.input.columns:
-                probes[column.name] += _moments(rng, column.kind) if groups.input.transform else _probes(groups)
-                probes[column.name] += _named_missing(column)
+            for own in (reader.groups for reader in Matcher(groups).readers):
+                for column in own.input.columns:
+                    probes[column.name] += _operands(rng, column.kind) if own.input.transform else _probes(own)
+                    probes[column.name] += _named_missing(column)
     columns = [pl.Series("id", range(height))]
     for column, values in probes.items():
         values = list({repr(value): value for value in values}.values())
@@ -174,6 +177,12 @@ def random_rows(model, seed, height=150):
         dtype = pl.Int64 if is_long else DTYPES[model.columns[column]]
         columns.append(pl.Series(column, [values[at] for at in picks], dtype, strict=False))
     return pl.DataFrame(columns)
+
+
+def _operands(rng, kind):
+    return (
+        [0.0, 0.1, 0.2, 0.3, 0.6, 0.8, 1.0, 2.5, -3.0, 6.0, 12.0, 1e9] if kind is Kind.NUMBER else _moments(rng, kind)
+    )
 
 
 def _moments(rng, kind):
@@ -204,6 +213,37 @@ def every_transform():
             sides.append(Categories(input_, ((1,), (2, 7), (0, 6, 12))))
     layout = [[side] for side in sides[::2]] + [[a, b] for a, b in zip(sides[1::2], sides[2::2], strict=False)]
     return model_of([feature_of(groups, rng.integers(20, 60, (*map(len, groups), 2))) for groups in layout])
+
+
+def with_segments(seed=0):
+    """A model with four tables of segments, which are random trees over inputs of every kind, and a ratio."""
+    rng = np.random.default_rng(seed)
+    model = with_fallbacks(random_model(seed, 7, pairs=1), seed)
+    ratio = Input((Column("amount", Kind.NUMBER), Column("price", Kind.NUMBER)), TRANSFORMS["ratio"])
+    sides = [*(f.groups[0] for f in model.features[:7]), Intervals(ratio, (0.5, 3.0), missing=True)]
+
+    def rules(unused, depth):
+        if not depth or (depth < 4 and rng.random() < 0.15):
+            return [[]]
+        side, rest = unused[0], [unused[1 + at] for at in rng.permutation(len(unused) - 1)]
+        ordinary, cut, missing = side.definitions[: side.missing_slot], max(1, side.missing_slot // 2), rng.integers(3)
+        halves = [_condition(side, own, missing == at) for at, own in enumerate((ordinary[:cut], ordinary[cut:]))]
+        return [[half, *rule] for half in halves for rule in rules(rest, depth - 1)]
+
+    features = []
+    for number in range(4):
+        segments = Segments.of(f"segments by {number}", rules(sides[2 * number :] + sides[: 2 * number], 4))
+        counts, expected = rng.integers(5, 60, (len(segments), 3)), rng.dirichlet(np.full(len(segments), 9), 3).T
+        more = {"expected": expected, "no_evidence": rng.normal(size=3) if number % 2 else None}
+        features.append(Feature.counted(segments.name, (segments,), 1.0 * counts, Smoothing(apart=3), 0.8, **more))
+    return model_of([*model.features, *features], model.classes, adjustment=model.adjustment, method="weighted")
+
+
+def _condition(side, groups, missing):
+    if isinstance(side, Intervals) and groups:
+        return Condition(side.input, groups[0].low, groups[-1].high, missing=bool(missing))
+    values, others = sorted(value for group in groups for value in group.values), any(not g.values for g in groups)
+    return Condition(side.input, values=tuple(values), others=others, missing=bool(missing or not groups))
 
 
 def with_named_missing():

@@ -16,6 +16,7 @@ from tablebayes.base.kinds import Value, text_of
 from tablebayes.editing.definitions import FIRST, SECOND, DefinitionColumns, label_matches, side_from_definitions
 from tablebayes.editing.labels import Side, side_from_labels
 from tablebayes.editing.rows import TableRow, common_value
+from tablebayes.editing.segments import are_segments, side_from_rules
 from tablebayes.editing.terms import side_from_terms, with_term_weights
 from tablebayes.model.classes import find_class
 from tablebayes.model.conventions import LARGEST_FACTOR
@@ -100,6 +101,7 @@ def _with_groups(
         probability,
         share=probability @ class_probability if shares is None else shares.max(axis=-1),
         counts=table("count", math.inf),
+        expected=table("expected", 1),
     )
     groups = (cells // len(classes)).tolist()
     _check_labels(feature, sides, rows, groups)
@@ -129,6 +131,8 @@ def check_sum(rows: Sequence[TableRow], what: str) -> None:
 
 
 def _sides(name: str, rows: Sequence[TableRow]) -> list[Side]:
+    if are_segments(rows):
+        return [side_from_rules(name, rows)]
     if (input_ := _read_input("input", rows)) and input_.terms:
         return [side_from_terms(input_, rows)]
     columns = [common_value(rows, names.column, TableRow.text) for names in (FIRST, SECOND)]

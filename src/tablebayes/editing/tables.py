@@ -29,7 +29,7 @@ POINTS_TOLERANCE = 1e-4  # tables show points to four decimals
 CLASS_COLUMNS = ("class", "probability"), ("count", "adjustment", "points", "type")
 FEATURE_COLUMNS = (
     ("feature", "class", "group", "probability"),
-    ("count", "share", "weight", "points", *FIRST, *SECOND, "input", "input_2"),
+    ("count", "share", "weight", "points", *FIRST, *SECOND, "input", "input_2", "expected"),
 )
 
 
@@ -69,7 +69,7 @@ def read_class_numbers(rows: Sequence[TableRow]) -> tuple[Floats, Floats]:
 
 
 def method_of(features: Sequence[Feature], adjustment: Floats) -> Method:
-    are_plain = all(np.all(f.weights == 1) and not f.is_pair and f.no_evidence_points is None for f in features)
+    are_plain = all(np.all(f.weights == 1) and not f.is_correction and f.no_evidence_points is None for f in features)
     return "classic" if are_plain and not adjustment.any() else "weighted"
 
 

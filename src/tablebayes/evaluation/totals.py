@@ -73,7 +73,7 @@ class BatchEvaluator:
     @cached_property
     def features(self) -> list[Feature]:
         """Those whose shares are compared with training."""
-        return [feature for feature in self.model.shown if not feature.is_pair]
+        return [feature for feature in self.model.shown if not feature.is_correction]
 
     @cached_property
     def _scorer(self) -> Scorer:

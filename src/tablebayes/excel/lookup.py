@@ -4,7 +4,7 @@ MATCH, COUNTIF and = are of no use for text: they ignore letter case, and the fi
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import reduce
 
 from tablebayes.base.kinds import Kind
@@ -15,7 +15,9 @@ from tablebayes.excel.cells import FEATURES
 from tablebayes.excel.values_sheet import SECOND_DECIMALS, ValueLists, other_keys
 from tablebayes.io.convert import TRUTHS
 from tablebayes.model.formula import Arithmetic
-from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords
+from tablebayes.scoring.plan import Conditions, Cuts, Exact, Folded, Matcher, MissingWords
+
+CutsBelow = Callable[[str], str]  # writes a formula that counts the cuts below a value
 
 EPOCH = "DATE(1970,1,1)"
 BEYOND_ALL = "1E+99"  # in place of infinity
@@ -66,15 +68,16 @@ def _bound(entry: str) -> str:
     return f'IFERROR({limit}+{nudge},IF(RIGHT(TRIM({entry}),1)=">",NA(),{BEYOND_ALL}/{side}))'
 
 
-def slot_number(reads: Mapping[str, str], block: FeatureRows, side: int, lists: ValueLists) -> str:
-    """Give the slot of one of the feature's inputs. `reads` has the cell that holds each column as read."""
-    matcher = Matcher(block.feature.groups[side])
+def slot_number(reads: Mapping[str, str], matcher: Matcher, cuts_below: CutsBelow, lists: ValueLists) -> str:
+    """Give the slot of an input. `reads` has the cell that holds each column as read."""
     value = matcher.input.compute(ARITHMETIC, lambda column: reads[column.name])
     found = str(matcher.default_slot + 1)
     for rule in reversed(matcher.rules):
         if isinstance(rule, Cuts):
-            found = _interval(value, block, side)
-        else:
+            # The last interval may end at a limit, also by an edit.
+            slot = f"1+{cuts_below(value)}"
+            found = f"IF({slot}>{matcher.missing_slot},{matcher.unseen_slot + 1},{slot})"
+        elif not isinstance(rule, Conditions):
             matched = _listed(value, rule, matcher, lists)
             found = f"IF({matched}>0,{matched},{found})"
     is_missing = ",".join(f'{reads[column.name]}=""' for column in matcher.input.columns)
@@ -83,14 +86,26 @@ def slot_number(reads: Mapping[str, str], block: FeatureRows, side: int, lists: 
     return f"IF(OR({is_missing}),{matcher.missing_slot + 1},{found})"
 
 
-def _interval(value: str, block: FeatureRows, side: int) -> str:
-    """One more than the cuts below the value. In a pair, each cut is listed once per group of the other input."""
-    groups = block.feature.groups[side]
+def listed_cuts_below(block: FeatureRows, side: int, value: str) -> str:
+    """Count on the Features sheet. In a pair, each cut is listed once per group of the other input."""
     highs = f"{FEATURES}!{block.of_class((FIRST, SECOND)[side].high)}"
-    repeats = block.groups // len(groups)
-    slot = f"1+SUMPRODUCT(ISNUMBER({highs})*({highs}<{value}))" + (f"/{repeats}" if repeats > 1 else "")
-    # The last interval may end at a limit, also by an edit.
-    return f"IF({slot}>{groups.missing_slot},{groups.unseen_slot + 1},{slot})"
+    repeats = block.groups // len(block.feature.groups[side])
+    return f"SUMPRODUCT(ISNUMBER({highs})*({highs}<{value}))" + (f"/{repeats}" if repeats > 1 else "")
+
+
+def fixed_cuts_below(matcher: Matcher, value: str) -> str:
+    """Count the cuts of a segment's input, which no cell lists."""
+    cuts = matcher.first.cuts if isinstance(matcher.first, Cuts) else ()
+    return "+".join(f"({value}>{ARITHMETIC.number(cut)})" for cut in cuts) or "0"
+
+
+def segment_number(conditions: Conditions, slots: Mapping[Matcher, str]) -> str:
+    """Give the first segment that fits, from the cells that hold the slots of their inputs."""
+    number = str(conditions.allowed[0].shape[1] + 1)
+    for at, tests in reversed(conditions.tests.items()):
+        holds = (f"OR({','.join(f'{slots[matcher]}={slot + 1}' for slot in own)})" for matcher, own in tests)
+        number = f"IF(AND({','.join(holds)}),{at + 1},{number})"
+    return number
 
 
 def _listed(value: str, rule: Exact | Folded | MissingWords, matcher: Matcher, lists: ValueLists) -> str:

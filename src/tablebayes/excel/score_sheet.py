@@ -1,6 +1,7 @@
 """The sheet that scores a typed-in row, and shows the sum that does it."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ from tablebayes.model.conventions import TIE, winners
 from tablebayes.model.feature import columns_of
 from tablebayes.model.groups import Categories
 from tablebayes.model.state import ModelState
+from tablebayes.scoring.plan import Conditions, Matcher
 
 NAMES, PROBABILITIES, TOTALS, OWN_POINTS, FIRST_LINE = 3, 4, 5, 8, 9  # rows
 ENTRY, FIRST_CLASS = 1, 4  # columns
@@ -68,7 +70,7 @@ class _ScoreSheet:
         self.model, self.blocks, self.lists = model, blocks, lists
         self.names = list(map(class_name, model.classes))
         read = {column.name for column in columns_of(block.feature for block in blocks)}
-        own = {block.feature.groups[0].name: block for block in reversed(blocks) if not block.feature.is_pair}
+        own = {block.feature.groups[0].name: block for block in reversed(blocks) if not block.feature.is_correction}
         self.lines = [Line(column, own.get(column)) for column in model.known_columns if column in read]
         beside = {line.block for line in self.lines}
         self.lines += [Line(None, block) for block in blocks if block not in beside]
@@ -86,7 +88,7 @@ class _ScoreSheet:
             15,
             width_for(labels, 26),
             *(width_for([name], most=24) for name in self.names),
-            *[0] * (1 + len(WORKING)),
+            *[0] * (max(map(len, lines), default=self.fault + 1) - self.read + 1),
         ]
         sheet = Sheet(SCORE, [*self._head(), *lines], widths, frozen=(OWN_POINTS, ENTRY + 1))
         sheet.shaded.append(self._across(PROBABILITIES))
@@ -151,6 +153,7 @@ class _ScoreSheet:
     def _line(self, row: int, line: Line) -> list[Cell]:
         cells = [EMPTY] * (self.fault + 1)
         if line.block is not None:
+            cells += [EMPTY] * len(segments.inputs) if (segments := line.block.feature.segments) else []
             cells[0] = Cell(line.block.feature.name)
             for at, cell in self._evidence(row, line.block).items():
                 cells[at] = cell
@@ -184,7 +187,15 @@ class _ScoreSheet:
             self.fault: Cell(0, Style.ASIDE, f"IF({feature_fault(block)},1,0)"),
         }
         for at, side in enumerate(sides):
-            formula = lookup.slot_number(reads, block, at, self.lists)
+            matcher = Matcher(side)
+            if isinstance(matcher.first, Conditions):  # the slots of its inputs follow the other working
+                columns = {reader: column for column, reader in enumerate(matcher.readers, self.fault + 1)}
+                for reader, column in columns.items():
+                    formula = lookup.slot_number(reads, reader, partial(lookup.fixed_cuts_below, reader), self.lists)
+                    cells[column] = Cell(reader.missing_slot + 1, Style.ASIDE, formula)
+                formula = lookup.segment_number(matcher.first, {m: address(row, own) for m, own in columns.items()})
+            else:
+                formula = lookup.slot_number(reads, matcher, partial(lookup.listed_cuts_below, block, at), self.lists)
             cells[self.first + at] = Cell(side.missing_slot + 1, Style.ASIDE, formula)
         for class_, points in enumerate(_points_of_nothing(block).tolist()):
             cells[FIRST_CLASS + class_] = Cell(

@@ -74,7 +74,7 @@ def feature_fault(block: FeatureRows) -> str:
 
 
 def feature_sheet(model: ModelState, blocks: Sequence[FeatureRows]) -> Sheet:
-    header = PAIR_HEADER if any(block.feature.is_pair for block in blocks) else SINGLE_HEADER
+    header = PAIR_HEADER if any(block.feature.is_correction for block in blocks) else SINGLE_HEADER
     rows = [_header(header), *(row for block in blocks for row in _long_rows(model, block))]
     widths = [
         width_for([name, *{text for row in rows if at < len(row) and isinstance(text := row[at].value, str)}])
@@ -152,12 +152,14 @@ def _long_rows(model: ModelState, block: FeatureRows) -> Iterator[list[Cell]]:
                 EMPTY if row[names.values] is None else values_cell(tuple(row[names.values])),
                 Cell("yes" if row[names.missing] else None, Style.ASIDE),
             ]
+        if feature.segments:
+            cells += [*[EMPTY] * len(SECOND), Cell(row["expected"], Style.DECIMAL)]
         yield [*cells, _independent(block, class_, group)] if feature.is_pair else cells
 
 
 def _points(block: FeatureRows, class_: int, group: int) -> str:
     p, weight, apart = (block.cell(column, class_, group) for column in ("probability", "weight", "independent"))
-    if block.feature.is_pair:
+    if block.feature.is_correction:
         return f"IF({p}>0,{weight}*LN({p}/{apart}),IF({weight}*{apart}=0,0,{FLOOR:g}))"
     return f"IF({p}>0,{weight}*LN({p}),IF({weight}=0,0,{FLOOR:g}))"
 

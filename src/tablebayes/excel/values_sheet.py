@@ -23,7 +23,7 @@ class ValueLists:
         rows = [[Cell(name, Style.HEADING) for name in HEADER]]
         self._rows: dict[tuple[Groups, Words], range] = {}
         for block in blocks:
-            for groups in block.feature.groups:
+            for groups in (reader.groups for side in block.feature.groups for reader in Matcher(side).readers):
                 if isinstance(groups, Categories) and (groups, None) not in self._rows:
                     for words, listed in _lists(block.feature.name, groups).items():
                         self._rows[groups, words] = range(len(rows), len(rows) + len(listed))

@@ -21,7 +21,7 @@ from tablebayes.model.groups import Categories, Groups
 from tablebayes.model.inputs import Input
 from tablebayes.model.state import ModelState
 from tablebayes.model.transforms import Word
-from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, Rule
+from tablebayes.scoring.plan import Conditions, Cuts, Exact, Folded, Matcher, Rule
 
 PREDICTION = "prediction"
 LARGEST_EXACT = 2**53  # from here on, neighbouring integers can be one double
@@ -49,7 +49,7 @@ class Field(Matcher):
         """An engine only trims and lower-cases, and may know no letters but A to Z. So list all that it may give."""
         if not isinstance(rule, Folded):
             return rule
-        trained = by_folded(self.first[0])
+        trained = by_folded(self.known)
         spellings = ((key, _spellings(key, trained.get(key, key))) for key in rule.slots)
         return Folded({text: rule.slots[key] for key, texts in spellings for text in texts if fold(text) == key})
 
@@ -81,6 +81,8 @@ def ranges_of(field: Field) -> list[Range]:
         case Cuts(cuts):
             ends = enumerate(pairwise((None, *cuts, None)))
             return [Range(low, high, slot) for slot, (low, high) in ends if slot < field.missing_slot]
+        case Conditions():  # the value is the segment's number, from 1
+            return [Range(float(slot), slot + 1.0, slot) for slot in range(field.missing_slot)]
         case Exact(slots):
             numbers = sorted((to_number(value, field.input.kind), slot) for value, slot in slots.items())
             return [
@@ -97,8 +99,8 @@ def words_pattern(words: Iterable[str]) -> str:
 def input_kinds(features: Iterable[Feature], format_: str) -> dict[str, Kind]:
     """Give each column's type, for formats that declare one."""
     kinds: dict[str, Kind] = {}
-    sides = (groups for feature in features if not feature.terms for groups in feature.groups)
-    for column in (column for groups in sides for column in Field(groups).input.columns):
+    sides = (Matcher(groups) for feature in features if not feature.terms for groups in feature.groups)
+    for column in (column for side in sides for own in side.readers for column in Field(own.groups).input.columns):
         if kinds.setdefault(column.name, column.kind) is not column.kind:
             raise TableBayesError(
                 f'{format_} cannot read "{column.name}" both as codes of over 15 digits and as a number; '

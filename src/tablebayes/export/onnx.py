@@ -29,7 +29,7 @@ from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import TIE
 from tablebayes.model.formula import Arithmetic
 from tablebayes.model.state import ModelState
-from tablebayes.scoring.plan import Exact, Folded, MissingWords, ScoringPlan
+from tablebayes.scoring.plan import Conditions, Exact, Folded, MissingWords, ScoringPlan
 
 PROBABILITIES = "probabilities"
 RESERVED = ("", PREDICTION, PROBABILITIES)  # names that no input can have
@@ -133,6 +133,8 @@ def _arithmetic(graph: _Graph) -> Arithmetic[str]:
 
 
 def _slot(field: Field, graph: _Graph) -> str:
+    if isinstance(field.first, Conditions):
+        return _segment(field.first, graph)
     value = field.input.compute(_arithmetic(graph), lambda column: column.name)
     if not field.is_text:
         return graph.add("Where", graph.add("IsNaN", value), field.missing_slot, _search(value, field, graph))
@@ -149,6 +151,15 @@ def _slot(field: Field, graph: _Graph) -> str:
                 is_word = graph.add("RegexFullMatch", value, pattern=words_pattern(words))
                 slot = graph.add("Where", is_word, field.missing_slot, slot)
     return slot
+
+
+def _segment(conditions: Conditions, graph: _Graph) -> str:
+    """A last segment fits every row, and so gives the missing slot. ArgMax takes the first that fits."""
+    fits = [
+        graph.add("Gather", np.c_[allowed, np.ones(len(allowed))].astype(np.float32), _slot(Field(own.groups), graph))
+        for own, allowed in zip(conditions.matchers, conditions.allowed, strict=True)
+    ]
+    return graph.add("ArgMax", graph.add("Min", *fits), axis=1, keepdims=0)
 
 
 def _looked_up(texts: str, slots: Mapping[Any, int], field: Field, graph: _Graph) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.model.conventions import floored_log
-from tablebayes.model.groups import Groups, Terms, by_slot, without_collisions
+from tablebayes.model.groups import Groups, Segments, Terms, by_slot, without_collisions
 from tablebayes.model.inputs import Column, Input
 from tablebayes.model.smoothing import Smoothing
 
@@ -30,6 +30,7 @@ class Feature:
     smoothing: Smoothing | None = None  # None where the probabilities were typed in, not counted
     no_evidence: Floats | None = None  # by class only: the points of a row that is in none of the groups
     term_weights: Floats | None = None  # by group only: in a text, each multiplies `weight`
+    expected: Floats | None = None  # of segments: P(group | class) by the other tables, when the model was fitted
 
     @classmethod
     def counted(
@@ -43,12 +44,13 @@ class Feature:
         *,
         no_evidence: Floats | None = None,
         term_weights: Floats | None = None,
+        expected: Floats | None = None,
     ) -> Self:
         """`row_weight` is how much of a count makes one observation's worth of evidence, perhaps by class."""
         rows = counts.sum(axis=-1)
-        probability = smoothing.probabilities(groups, counts / row_weight)
+        probability = smoothing.probabilities(groups, counts / row_weight, expected)
         share = rows / (rows.sum() or 1.0)
-        return cls(name, groups, probability, share, weight, counts, smoothing, no_evidence, term_weights)
+        return cls(name, groups, probability, share, weight, counts, smoothing, no_evidence, term_weights, expected)
 
     @property
     def terms(self) -> Terms | None:
@@ -65,6 +67,15 @@ class Feature:
         return len(self.groups) == 2
 
     @property
+    def segments(self) -> Segments | None:
+        return self.groups[0] if isinstance(self.groups[0], Segments) else None
+
+    @property
+    def is_correction(self) -> bool:
+        """Whether it adds only what other tables do not say, as a pair and segments do."""
+        return self.is_pair or self.segments is not None
+
+    @property
     def is_constant(self) -> bool:
         """Whether it has only one group. It is then not shown, but a later batch may add to its counts."""
         return self.share.size <= 1
@@ -77,13 +88,19 @@ class Feature:
         return without_collisions(map(" & ".join, product(*(groups.labels for groups in self.groups))))
 
     @cached_property
+    def baseline(self) -> Floats | None:
+        """The P(group | class) that earns no points: what a pair's columns say apart, or segments are expected to."""
+        if self.is_pair:
+            return np.asarray(self.probability.sum(axis=1, keepdims=True) * self.probability.sum(axis=0, keepdims=True))
+        return self.expected
+
+    @cached_property
     def points(self) -> Floats:
-        """What each group adds to ln G. A pair adds only what its two columns do not say apart."""
-        if not self.is_pair:
+        """What each group adds to ln G."""
+        if (baseline := self.baseline) is None:
             weight = self.weight if self.term_weights is None else self.weights[:, None]
             return floored_log(self.probability, weight)
-        apart = self.probability.sum(axis=1, keepdims=True) * self.probability.sum(axis=0, keepdims=True)
-        lift = np.divide(self.probability, apart, out=np.ones_like(apart), where=apart > 0)
+        lift = np.divide(self.probability, baseline, out=np.ones_like(baseline), where=baseline > 0)
         return floored_log(lift, self.weight)
 
     @cached_property
@@ -106,7 +123,7 @@ class Feature:
 
 
 def inputs_of(features: Iterable[Feature]) -> list[Input]:
-    return list(dict.fromkeys(groups.input for feature in features for groups in feature.groups))
+    return list(dict.fromkeys(input_ for feature in features for groups in feature.groups for input_ in groups.inputs))
 
 
 def columns_of(features: Iterable[Feature]) -> list[Column]:

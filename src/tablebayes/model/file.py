@@ -14,9 +14,10 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.atomic import PathLike, replacing
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, from_number, from_text, text_of
+from tablebayes.model.conditions import Condition
 from tablebayes.model.conventions import LARGEST_FACTOR
 from tablebayes.model.feature import Feature, inputs_of
-from tablebayes.model.groups import Categories, Groups, Intervals, Terms
+from tablebayes.model.groups import Categories, Groups, Intervals, Segments, Terms
 from tablebayes.model.inputs import Input, rules_from_document, rules_to_document
 from tablebayes.model.migrations import MIGRATIONS
 from tablebayes.model.smoothing import Smoothing
@@ -97,6 +98,8 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
         entry["no_evidence"] = _lists(feature.no_evidence)
     if feature.term_weights is not None:
         entry["term_weights"] = _lists(feature.term_weights)
+    if feature.expected is not None:
+        entry["expected"] = _lists(feature.expected)
     if feature.smoothing is None:
         return entry | {"probability": _lists(feature.probability), "share": _lists(feature.share)}
     return entry | {"smoothing": feature.smoothing.to_document()}
@@ -104,6 +107,8 @@ def _feature_entry(feature: Feature) -> dict[str, Any]:
 
 def _groups_entry(groups: Groups) -> dict[str, Any]:
     entry: dict[str, Any] = {"input": groups.name, "missing": groups.missing}
+    if isinstance(groups, Segments):
+        return entry | {"rules": [[condition.to_document() for condition in rule] for rule in groups.rules]}
     if isinstance(groups, Terms):
         return entry | {"open": groups.is_open, "terms": groups.terms}
     if isinstance(groups, Intervals):
@@ -191,13 +196,15 @@ def _recipe(entry: dict[str, Any]) -> Recipe:
 
 def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, row_weight: Floats | float) -> Feature:
     name, weight = str(entry["name"]), float(_array(entry["weight"], (), most=LARGEST_FACTOR))
-    groups = tuple(_groups(each, inputs[each["input"]]) for each in entry["groups"])
+    groups = tuple(_groups(each, inputs) for each in entry["groups"])
     _require(len(groups) in (1, 2), f'"{name}" has neither one column nor two')
     shape = (*map(len, groups), classes)
-    _require(len(groups) == 1 or not any(side.input.terms for side in groups), f'"{name}" pairs a text')
+    _require(len(groups) == 1 or not any(isinstance(side, Terms | Segments) for side in groups), f'"{name}" is no pair')
     extras = {"no_evidence": _points(entry["no_evidence"], classes) if "no_evidence" in entry else None}
     if groups[0].input.terms and "term_weights" in entry:
         extras["term_weights"] = _array(entry["term_weights"], shape[:1], most=LARGEST_FACTOR)
+    if isinstance(groups[0], Segments):
+        extras["expected"] = _array(entry["expected"], shape, most=1)
     if "smoothing" in entry:
         smoothing = Smoothing.from_document(entry["smoothing"])
         _require(not smoothing.monotone or shape[1:] == (2,), f'"{name}" cannot be monotone')
@@ -207,7 +214,10 @@ def _feature(entry: dict[str, Any], inputs: Mapping[str, Input], classes: int, r
     return Feature(name, groups, probability, share, weight, _optional(entry["counts"], shape), None, **extras)
 
 
-def _groups(entry: dict[str, Any], input_: Input) -> Groups:
+def _groups(entry: dict[str, Any], inputs: Mapping[str, Input]) -> Groups:
+    if "rules" in entry:
+        return Segments.of(str(entry["input"]), [[*map(Condition.from_document, rule)] for rule in entry["rules"]])
+    input_ = inputs[entry["input"]]
     column, kind, missing = input_.name, input_.kind, bool(entry["missing"])
     if input_.terms:
         terms = tuple(map(str, entry["terms"]))

@@ -28,7 +28,7 @@ class Formula:
     def __mul__(self, other: "Formula | float") -> "Formula":
         return Formula("multiply", (self, other))
 
-    def __truediv__(self, other: float) -> "Formula":
+    def __truediv__(self, other: "Formula | float") -> "Formula":
         return Formula("divide", (self, other))
 
     def __floordiv__(self, other: float) -> "Formula":

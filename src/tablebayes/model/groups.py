@@ -15,12 +15,13 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.folding import fold
-from tablebayes.base.kinds import Kind, Value, from_number
+from tablebayes.base.kinds import Kind, Value
+from tablebayes.model.conditions import Condition
 from tablebayes.model.inputs import Input
 from tablebayes.model.terms import TermRule
 
 MISSING_LABEL, UNSEEN_LABEL, OTHERS_LABEL = "(missing)", "(unseen)", "(any other value)"
-VALUES_IN_A_LABEL = 4
+MOST_SEGMENTS = 16  # in one table
 
 
 class Definition(NamedTuple):
@@ -45,6 +46,11 @@ class _Groups:
     @property
     def kind(self) -> Kind:
         return self.input.kind
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        """The inputs whose values decide the group."""
+        return (self.input,)
 
     @property
     def missing_slot(self) -> int:
@@ -111,8 +117,7 @@ class Intervals(_Groups):
         return {low: high for low, high in pairwise(self.cuts) if low == just_below(high)}
 
     def text_of(self, cut: float) -> str:
-        text = self.input.label(from_number(cut, self.kind))
-        return text.removesuffix(":00") if self.kind is Kind.TIMESTAMP else text
+        return self.input.cut_label(cut)
 
     def _ordinary(self) -> list[Definition]:
         bounds = zip((None, *self.cuts), (*self.cuts, self.limit), strict=True)
@@ -157,7 +162,7 @@ class Categories(_Groups):
         return {value: slot for slot, values in enumerate(self.members) for value in values}
 
     def _ordinary(self) -> list[Definition]:
-        return [Definition(_set_label(self.input, values), values=values) for values in self.members]
+        return [Definition(self.input.set_label(own) if own else OTHERS_LABEL, values=own) for own in self.members]
 
 
 @dataclass(frozen=True)
@@ -192,7 +197,32 @@ class Terms(_Groups):
         return [Definition(term) for term in self.terms]
 
 
-Groups = Intervals | Categories | Terms
+@dataclass(frozen=True)
+class Segments(_Groups):
+    """Each group is a rule: conditions that must all hold. A row is in the first that fits, or else is no evidence."""
+
+    rules: tuple[tuple[Condition, ...], ...]
+
+    @classmethod
+    def of(cls, title: str, rules: Sequence[Sequence[Condition]]) -> Self:
+        if not (0 < len(rules) <= MOST_SEGMENTS and all(rules) and title):
+            raise ValueError(f"a table of segments has a name and 1 to {MOST_SEGMENTS} rules, each with a condition")
+        columns = dict.fromkeys(column for rule in rules for condition in rule for column in condition.input.columns)
+        return cls(Input(tuple(columns), title=title), tuple(map(tuple, rules)))
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return tuple(dict.fromkeys(condition.input for rule in self.rules for condition in rule))
+
+    @property
+    def missing_slot(self) -> int:
+        return len(self.rules)
+
+    def _ordinary(self) -> list[Definition]:
+        return [Definition(" & ".join(condition.label for condition in rule)) for rule in self.rules]
+
+
+Groups = Intervals | Categories | Terms | Segments
 
 
 def just_below(code: float) -> float:
@@ -221,11 +251,3 @@ def without_collisions(labels: Iterable[str]) -> list[str]:
             free = f"{label} #{number}"
         taken[free] = None
     return list(taken)
-
-
-def _set_label(input_: Input, values: tuple[Value, ...]) -> str:
-    if len(values) <= 1:
-        return input_.label(values[0]) if values else OTHERS_LABEL
-    shown = values if len(values) <= VALUES_IN_A_LABEL else values[: VALUES_IN_A_LABEL - 1]
-    rest = f" and {len(values) - len(shown):,} more" if len(shown) < len(values) else ""
-    return "{" + ", ".join(map(input_.label, shown)) + rest + "}"

@@ -93,7 +93,7 @@ def likely_leaks(model: ModelState) -> list[str]:
     if rows.sum() < LEAK_ROWS or rows.sum() - rows.max() < LEAK_ROWS / 4 or not shares.all():
         return []
     limit = LEAK_LOSS * -float(rows @ np.log(shares))
-    alone = (feature for feature in model.shown if not feature.is_pair and not feature.terms)
+    alone = (feature for feature in model.shown if not feature.is_correction and not feature.terms)
     columns = {feature.name: feature.counts / row_weight for feature in alone if feature.counts is not None}
     # Each row outside its group's commonest class costs at least ln 2, which rules most columns out at a glance.
     least_right = rows.sum() - limit / np.log(2)

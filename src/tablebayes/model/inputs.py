@@ -1,13 +1,13 @@
 """What a model reads: columns with their rules of reading, and the inputs that are made of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, Self, TypeVar
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.kinds import Kind, Value, clock_text, from_text, text_of, to_number
+from tablebayes.base.kinds import Kind, Value, clock_text, from_number, from_text, text_of, to_number
 from tablebayes.base.limits import MOST_CATEGORIES
 from tablebayes.base.reading_rules import NO_RULES, ReadingRules
 from tablebayes.model.formula import Arithmetic, Formula
@@ -16,7 +16,8 @@ from tablebayes.model.transforms import TRANSFORMS, Transform, Word
 
 T = TypeVar("T")
 
-TERMS_NAME = "{}: terms"
+TERMS_NAME, SEGMENTS_NAME = "{}: terms", "segments by {}"
+VALUES_IN_A_LABEL = 4
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,14 @@ class Column:
 
 @dataclass(frozen=True)
 class Input:
-    """What a feature puts into groups: a column as it is, its terms, or a number that a transform derives."""
+    """What a feature puts into groups: a column as it is, its terms, a number that a transform derives, or segments."""
 
     columns: tuple[Column, ...]
     transform: Transform | None = None
     terms: TermRule | None = None
     width: int = 0  # of a sparse matrix, whose columns are the terms
     is_beside_values: bool = False  # the column's whole values are a feature too, which has its name
+    title: str = ""  # of segments, whose rules read the columns
 
     @classmethod
     def of(cls, name: str, kind: Kind, rules: ReadingRules = NO_RULES) -> Self:
@@ -56,13 +58,15 @@ class Input:
     @cached_property
     def name(self) -> str:
         names = [column.name for column in self.columns]
+        if self.title:
+            return self.title
         if self.is_beside_values:
             return TERMS_NAME.format(*names)
         return self.transform.name.format(*names) if self.transform else names[0]
 
     @cached_property
     def kind(self) -> Kind:
-        return Kind.NUMBER if self.transform else self.columns[0].kind
+        return Kind.NUMBER if self.transform or self.title else self.columns[0].kind
 
     @cached_property
     def cut_kind(self) -> Kind:
@@ -72,12 +76,12 @@ class Input:
     @property
     def is_computed(self) -> bool:
         """Whether its formula does more than read a column."""
-        return self.formula.operation != "column"
+        return bool(self.title) or self.formula.operation != "column"
 
     @cached_property
     def is_number_as_read(self) -> bool:
         """Whether its values are just those of a column of numbers."""
-        return self.kind is Kind.NUMBER and not self.transform and not self.columns[0].rules.words
+        return self.kind is Kind.NUMBER and not (self.transform or self.title or self.columns[0].rules.words)
 
     @property
     def is_plain(self) -> bool:
@@ -110,6 +114,17 @@ class Input:
         if self.transform:
             return self.transform.label(to_number(value, self.kind))
         return clock_text(to_number(value, self.kind)) if rules.notation == "time" else text_of(value)
+
+    def cut_label(self, cut: float) -> str:
+        text = self.label(from_number(cut, self.kind))
+        return text.removesuffix(":00") if self.kind is Kind.TIMESTAMP else text
+
+    def set_label(self, values: Sequence[Value]) -> str:
+        if len(values) == 1:
+            return self.label(values[0])
+        shown = values if len(values) <= VALUES_IN_A_LABEL else values[: VALUES_IN_A_LABEL - 1]
+        rest = f" and {len(values) - len(shown):,} more" if len(shown) < len(values) else ""
+        return "{" + ", ".join(map(self.label, shown)) + rest + "}"
 
     def to_document(self) -> dict[str, Any]:
         columns = [{"name": c.name, "type": c.kind, **rules_to_document(c.rules)} for c in self.columns]

@@ -29,11 +29,13 @@ class Smoothing:
     trend: float = 0.0  # the part of an interval's count that is replaced by what a steady trend expects
     special: tuple[int, ...] = ()  # groups that, like missing, have no neighbours and stay outside the trend
     special_shares: float | None = None  # in place of `shares`, for those and for missing
-    apart: float = 0.0  # draws a pair's cell toward what its two inputs predict apart
+    apart: float = (
+        0.0  # draws a pair's cell toward what its inputs predict apart, or a segment toward its expected rows
+    )
     monotone: int = 0  # 1 if the second class's share never falls from one interval to the next, -1 if it never rises
 
-    def probabilities(self, groups: tuple[Groups, ...], counts: Floats) -> Floats:
-        smoothed = self.smoothed(groups, counts)
+    def probabilities(self, groups: tuple[Groups, ...], counts: Floats, expected: Floats | None = None) -> Floats:
+        smoothed = self.smoothed(groups, counts, expected)
         totals = smoothed.sum(axis=tuple(range(len(groups))))
         if totals.all():
             return np.asarray(smoothed / totals)
@@ -41,7 +43,8 @@ class Smoothing:
         even = np.full(counts.shape, counts.shape[-1] / max(1, counts.size))
         return np.asarray(np.divide(smoothed, totals, out=even, where=totals > 0))
 
-    def smoothed(self, groups: tuple[Groups, ...], counts: Floats) -> Floats:
+    def smoothed(self, groups: tuple[Groups, ...], counts: Floats, expected: Floats | None = None) -> Floats:
+        """`expected` is the P(group | class) that segments are drawn toward."""
         counts = pooled(counts, self.pooled) if self.pooled else counts
         smoothed = counts + self.each
         if self.shares:
@@ -57,15 +60,15 @@ class Smoothing:
             smoothed += added
             smoothed[..., usual, :] = own
         if self.apart:
-            expected = expected_apart(counts)
-            smoothed = expected * (smoothed + self.apart) / (expected + self.apart)
+            rows = expected_apart(counts) if expected is None else expected * counts.sum(axis=-2, keepdims=True)
+            smoothed = rows * (smoothed + self.apart) / (rows + self.apart)
         if self.monotone:
             usual = usual_groups(groups[0], self.special)
             for table in smoothed.reshape(-1, *smoothed.shape[-2:]):
                 table[usual] = made_monotone(table[usual].clip(min=LEAST_COUNT), self.monotone)
         return smoothed
 
-    def describe(self) -> str:
+    def describe(self, has_expected: bool = False) -> str:
         """Say what P(group | class) is, in words that are enough to work it out by hand."""
         if self.monotone:
             return (
@@ -73,9 +76,10 @@ class Smoothing:
                 "the monotone trend are pooled: each keeps its total, divided as their sum is"
             )
         if self.apart:
+            meaning = "expected × rows of the class" if has_expected else "the count that the two columns predict apart"
             return (
                 f"E × (count + {self.apart:g}) / (E + {self.apart:g}), over the class's total of the same, "
-                "where E is the count that the two columns predict apart"
+                f"where E is {meaning}"
             )
         if self == Smoothing(special=self.special):
             return "count / rows of the class"

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from tablebayes.base.kinds import Kind
 from tablebayes.model.classes import class_name
-from tablebayes.model.feature import Feature
+from tablebayes.model.feature import Feature, columns_of
 from tablebayes.model.groups import Categories, Groups
 from tablebayes.model.importance import likely_leaks, ranked, telling_terms, tells_alone
 from tablebayes.model.state import Method, ModelState
@@ -19,6 +19,7 @@ BY_HAND = {
     "a class's are ln P(class) + adjustment. A value in no group adds the feature's (no evidence) points, or "
     "nothing if it has none.",
 }
+BY_HAND_WITH_SEGMENTS = "A segment's points are weight × ln [P(group | class) / expected]."
 BY_HAND_WITH_TEXT = {
     "classic": "A text is in the group of each of its words, as many times as it holds the word.",
     "weighted": "A text is in the group of each term that it holds, once, and each term has its own weight.",
@@ -48,6 +49,7 @@ class FeatureSummary:
 
     name: str
     columns: list[ColumnSummary]
+    reads: list[str]  # the columns of the data that it is made of
     weight: float
     importance: float  # its share of what all the features contribute
     smoothing: str | None  # how the probabilities follow from the counts; None if they were typed in
@@ -56,6 +58,7 @@ class FeatureSummary:
     counts: list[list[float]] | None  # by group, then class
     probability: list[list[float]]
     points: list[list[float]]
+    expected: list[list[float]] | None  # of segments: the probability that the other tables gave each
     no_evidence: list[float] | None  # by class only: the points of a row that is in none of the groups
     term_weights: list[float] | None  # in a text whose terms each have their own
     telling_terms: list[list[int]] | None  # in a text, for each class: positions of groups, the most telling first
@@ -106,12 +109,12 @@ def summarise(model: ModelState) -> Summary:
 
 def idle_features(summary: Summary) -> dict[str, list[FeatureSummary]]:
     """The features of weight 0, by what becomes of their columns."""
-    weighed = {column.name for feature in summary.features if feature.weight for column in feature.columns}
+    weighed = {column for feature in summary.features if feature.weight for column in feature.reads}
     by_reason: dict[str, list[FeatureSummary]] = {}
     for feature in summary.features:
         if not feature.weight:
             if feature.name in weighed:
-                reason = "Weight 0, used only in pairs"
+                reason = "Weight 0, used only in other features"
             elif summary.is_edited:
                 reason = "Weight 0"
             else:
@@ -123,7 +126,9 @@ def idle_features(summary: Summary) -> dict[str, list[FeatureSummary]]:
 def by_hand(summary: Summary) -> str:
     """Say how to work out a prediction from the tables."""
     has_text = any(feature.telling_terms and feature.weight for feature in summary.features)
-    return BY_HAND[summary.method] + f" {BY_HAND_WITH_TEXT[summary.method]}" * has_text
+    has_segments = any(feature.expected and feature.weight for feature in summary.features)
+    more = f" {BY_HAND_WITH_SEGMENTS}" * has_segments + f" {BY_HAND_WITH_TEXT[summary.method]}" * has_text
+    return BY_HAND[summary.method] + more
 
 
 def leak_warning(column: str) -> str:
@@ -138,14 +143,16 @@ def _feature(model: ModelState, feature: Feature, importance: float) -> FeatureS
     return FeatureSummary(
         name=feature.name,
         columns=[ColumnSummary(side.name, _type(side), side.labels) for side in feature.groups],
+        reads=[column.name for column in columns_of([feature])],
         weight=feature.weight,
         importance=importance,
-        smoothing=feature.smoothing.describe() if feature.smoothing else None,
+        smoothing=feature.smoothing.describe(feature.expected is not None) if feature.smoothing else None,
         groups=feature.labels,
         share=feature.share.ravel().tolist(),
         counts=None if feature.counts is None else feature.counts.reshape(shape).tolist(),
         probability=feature.probability.reshape(shape).tolist(),
         points=feature.points.reshape(shape).tolist(),
+        expected=None if feature.expected is None else feature.expected.tolist(),
         no_evidence=None if feature.no_evidence_points is None else feature.no_evidence_points.tolist(),
         term_weights=None if feature.term_weights is None else feature.weights.tolist(),
         telling_terms=telling_terms(feature, TELLING_TERMS) if feature.terms else None,
@@ -156,6 +163,8 @@ def _feature(model: ModelState, feature: Feature, importance: float) -> FeatureS
 def _type(groups: Groups) -> str:
     if groups.input.terms:
         return "text"
+    if groups.input.title:
+        return "segments"
     if groups.input.transform:
         return "derived"
     is_category = isinstance(groups, Categories) and groups.kind is not Kind.BOOLEAN

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from tablebayes.base.arrays import Floats
 from tablebayes.base.kinds import text_of
 from tablebayes.model.classes import class_name
-from tablebayes.model.feature import Feature, inputs_of
-from tablebayes.model.groups import Groups, without_collisions
+from tablebayes.model.feature import Feature
+from tablebayes.model.groups import Groups, Segments, without_collisions
 from tablebayes.model.state import ModelState
 
 DEFINITION = pl.Schema(
@@ -57,6 +57,9 @@ def long_table(model: ModelState, features: Sequence[Feature]) -> pl.DataFrame:
 
     counted = all(feature.counts is not None for feature in features)
     counts = by_class(_by_line(f, f.counts) for f in features if f.counts is not None) if counted else None
+    if any(feature.segments for feature in features):
+        expected = (_by_line(f, f.probability * np.nan if f.expected is None else f.expected) for f in features)
+        described["expected"] = pl.Series(by_class(expected), nan_to_null=True)
     return pl.DataFrame(
         {
             "feature": described.pop("feature"),
@@ -103,12 +106,15 @@ def _describe(features: Sequence[Feature]) -> list[pl.Series]:
         described = zip(feature.lines, [*feature.weights.ravel().tolist(), feature.weight], groups, strict=False)
         rows += [(feature.name, label, share, weight, *a, *b) for label, weight, (share, (a, b)) in described]
     columns = [pl.Series(name, [row[at] for row in rows], dtype) for at, (name, dtype) in enumerate(schema.items())]
-    are_plain = all(input_.is_plain for input_ in inputs_of(features))
+    are_plain = all(groups.input.is_plain for feature in features for groups in feature.groups)
     return [column for column in columns if not (are_plain and column.name.startswith("input"))]
 
 
 def _definitions(groups: Groups) -> list[tuple[Any, ...]]:
     """An input that is more than a column's name and type is written out, so that the tables hold the whole model."""
+    if isinstance(groups, Segments):
+        rules = (json.dumps([each.to_document() for each in rule], ensure_ascii=False) for rule in groups.rules)
+        return [(groups.name, None, None, None, None, False, rule) for rule in rules]
     input_ = None if groups.input.is_plain else json.dumps(groups.input.to_document(), ensure_ascii=False)
     return [
         (

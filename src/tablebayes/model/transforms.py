@@ -10,7 +10,8 @@ from tablebayes.base.reading_rules import WORD_CODE
 from tablebayes.model.formula import Formula
 
 DAY, HOUR = 86_400, 3_600  # seconds
-DATES = frozenset({Kind.DATE, Kind.TIMESTAMP})
+NUDGE, NEARLY_ZERO = 1e-9, 1e-30
+DATES, NUMBERS = frozenset({Kind.DATE, Kind.TIMESTAMP}), frozenset({Kind.NUMBER})
 
 
 @dataclass(frozen=True)
@@ -93,16 +94,43 @@ class DaysBetween(Transform):
         return text_of(round(number, 5))  # to about a second
 
 
+class Arithmetical(Transform):
+    """Of two numbers. The result is lowered by NUDGE, or 0.8 − 0.6 would be above a cut at 0.2."""
+
+    takes = (NUMBERS, NUMBERS)
+
+    def label(self, number: float) -> str:
+        return text_of(float(f"{round(number, 8):.12g}"))
+
+
+class Ratio(Arithmetical):
+    """No engine divides by 0, so anything over 0 is past every cut, and 0 over 0 is 0."""
+
+    key, name = "ratio", "{} ÷ {}"
+
+    def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
+        return values[0] / (values[1] + NEARLY_ZERO) - NUDGE
+
+
+class Difference(Arithmetical):
+    key, name = "difference", "{} − {}"
+
+    def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
+        return values[0] - values[1] - NUDGE
+
+
 class Word(Transform):
     """Which of its recurring words a column of numbers holds, counting from 1, or 0 for a number."""
 
-    key, name, takes = "word", "{}: word", (frozenset({Kind.NUMBER}),)
+    key, name, takes = "word", "{}: word", (NUMBERS,)
 
     def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
         return (values[0] + WORD_CODE / 2) // WORD_CODE
 
 
-TRANSFORMS: dict[str, Transform] = {each.key: each for each in (TimeOfDay(), Weekday(), Month(), DaysBetween(), Word())}
+TRANSFORMS: dict[str, Transform] = {
+    each.key: each for each in (TimeOfDay(), Weekday(), Month(), DaysBetween(), Ratio(), Difference(), Word())
+}
 
 
 def _whole_days(value: Formula, kind: Kind) -> Formula:

@@ -20,7 +20,7 @@ from tablebayes.model.importance import ranked
 from tablebayes.model.inputs import Column
 from tablebayes.report.labels import plain_labels
 from tablebayes.report.rates import largest
-from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, Rule, ScoringPlan
+from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords, Rule, ScoringPlan
 from tablebayes.scoring.scorecard import Card
 from tablebayes.scoring.values import NUMPY
 
@@ -169,6 +169,7 @@ def _rule(rule: Rule) -> dict[str, Any]:
     if isinstance(rule, Exact | Folded):
         slots = [[text_of(value), slot] for value, slot in rule.slots.items()]
         return {"exact" if isinstance(rule, Exact) else "folded": slots}
+    assert isinstance(rule, MissingWords)
     return {"missingWords": rule.words}
 
 

@@ -4,6 +4,7 @@ Counting and scoring both start here, so they cannot disagree about a row's grou
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from tablebayes.base.kinds import Kind
 from tablebayes.io.batch import Batch
 from tablebayes.model.groups import Groups, Intervals
 from tablebayes.model.inputs import Input
-from tablebayes.scoring.plan import Cuts, Matcher
+from tablebayes.scoring.plan import Conditions, Cuts, Exact, Matcher
 from tablebayes.scoring.values import InputValues
 
 TILE = 256  # rows searched together: their values stay in cache, and their searches overlap
@@ -44,6 +45,12 @@ class Binner:
             if len(feature) == 2:
                 self.pairs.append((row, len(self.matchers)))
                 self.matchers.append(Matcher(feature[1]))
+        # So do the inputs of segments.
+        self.segments: dict[int, list[tuple[int, Codes]]] = {}
+        for row, matcher in enumerate(self.matchers[: self.height]):
+            if isinstance(rule := matcher.first, Conditions):
+                self.segments[row] = list(enumerate(rule.bits, len(self.matchers)))
+                self.matchers += rule.matchers
 
         self.kinds = {column.name: column.kind for matcher in self.matchers for column in matcher.input.columns}
         self.categories: dict[int, Matcher] = {}
@@ -52,8 +59,9 @@ class Binner:
         self.searches: dict[str, list[Search]] = {}
         cuts: list[float] = []
         for row, matcher in enumerate(self.matchers):
-            if not isinstance(rule := matcher.first, Cuts):
+            if isinstance(matcher.first, Exact):
                 self.categories[row] = matcher
+            if not isinstance(rule := matcher.first, Cuts):
                 continue
             stride = 1 << (len(rule.cuts) // (FEW_CUTS + 1)).bit_length()
             self.cut_inputs[matcher.input.name] = matcher.input
@@ -83,11 +91,15 @@ class Binner:
         for row, intervals in self.named.items():
             _place_names(values.batch, intervals, slots[row])
         for row, matcher in self.categories.items():
-            codes, distinct = values.coded(matcher.input, matcher.first[0])
+            codes, distinct = values.coded(matcher.input, matcher.known)
             matcher.slots_of(distinct).take(codes, out=slots[row], mode="clip")
         for row, second in self.pairs:
             slots[row] *= self.matchers[second].slots
             slots[row] += slots[second]
+        for row, inputs in self.segments.items():
+            fitting = reduce(np.bitwise_and, (bits.take(slots[own]) for own, bits in inputs))
+            first = np.frexp((fitting & -fitting).astype(np.float32))[1] - 1  # the lowest bit that is set
+            slots[row] = np.where(fitting, first, self.matchers[row].missing_slot)
         return slots[: self.height]
 
 

@@ -1,14 +1,15 @@
 """Why a row got its score: each feature's value, its group, and how far that moved the answer."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tablebayes.base.arrays import Floats, Positions
+from tablebayes.base.arrays import Codes, Floats, Positions
 from tablebayes.base.kinds import text_of
 from tablebayes.io.batch import Batch
 from tablebayes.model.conventions import winners
@@ -49,7 +50,10 @@ class Explainer:
         values = pl.concat(
             [
                 pl.Series([None] * height, dtype=pl.String),
-                *(_values(batch, summand.feature) for summand in plan.summands),
+                *(
+                    _values(batch, summand.feature, own)
+                    for summand, own in zip(plan.summands, slots.single, strict=True)
+                ),
                 *(self._times_held(own, text) for own, text in zip(terms, self._text_ends, strict=True)),
             ]
         )
@@ -122,14 +126,22 @@ def slot_labels(feature: Feature) -> list[str]:
     return list(labels.ravel())
 
 
-def _values(batch: Batch, feature: Feature) -> pl.Series:
-    """Write each row's value as text, and null where it is missing."""
+def _values(batch: Batch, feature: Feature, slots: Codes) -> pl.Series:
+    """Write each row's value as text, and null where it is missing. A segment has the values that its rule reads."""
+    if segments := feature.segments:
+        texts = {input_: _input_texts(batch, input_) for input_ in segments.inputs}
+        values = pl.Series([None] * batch.height, dtype=pl.String)
+        for slot in np.unique(slots[slots < len(segments)]).tolist():
+            rows = np.flatnonzero(slots == slot).astype(np.uint32)
+            values = values.scatter(rows, _joined([texts[each.input].gather(rows) for each in segments.rules[slot]]))
+        return values
     sides = [_input_texts(batch, side.input) for side in feature.groups]
-    if not feature.is_pair:
-        return sides[0]
-    nothing = pl.Series([""])
-    first, second = (side.zip_with(side.is_not_null(), nothing) for side in sides)
-    return first + pl.Series([" & "]) + second
+    return _joined(sides) if feature.is_pair else sides[0]
+
+
+def _joined(texts: Iterable[pl.Series]) -> pl.Series:
+    filled = (own.zip_with(own.is_not_null(), pl.Series([""])) for own in texts)
+    return reduce(lambda left, right: left + pl.Series([" & "]) + right, filled)
 
 
 def _input_texts(batch: Batch, input_: Input) -> pl.Series:

@@ -6,6 +6,7 @@ The kernels, `predict_row`, the report's form and every export translate this pl
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from itertools import repeat
@@ -13,13 +14,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tablebayes.base.arrays import Codes, Floats
+from tablebayes.base.arrays import Codes, Flags, Floats
 from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind, Value, text_of
 from tablebayes.base.missing import MISSING
 from tablebayes.io.convert import TRUTHS
+from tablebayes.model.conditions import Condition
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Categories, Groups, Intervals, Terms
+from tablebayes.model.groups import Categories, Definition, Groups, Intervals, Segments, Terms
 from tablebayes.model.state import ModelState
 
 DECIMAL = re.compile(r"[-+]?[0-9]{1,18}(?:\.[0-9]{1,9})?")
@@ -55,7 +57,67 @@ class MissingWords(NamedTuple):
     words: tuple[str, ...]
 
 
-Rule = Cuts | Exact | Folded | MissingWords
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """A row has the slot of the first segment that the slots of all these inputs allow, or else is missing."""
+
+    matchers: tuple["Matcher", ...]
+    allowed: tuple[Flags, ...]  # for each matcher, slots × segments
+
+    @classmethod
+    def of(cls, segments: Segments) -> "Conditions":
+        conditions = [(at, condition) for at, rule in enumerate(segments.rules) for condition in rule]
+        matchers, allowed = [], []
+        for input_ in segments.inputs:
+            own = [(at, condition) for at, condition in conditions if condition.input == input_]
+            groups = _telling_apart([condition for _, condition in own])
+            matchers.append(Matcher(groups))
+            allowed.append(np.ones((groups.slots, len(segments.rules)), bool))
+            for at, condition in own:
+                holds = [_holds(condition, group) for group in groups.definitions]
+                allowed[-1][:, at] &= np.array([*holds, *[False] * (groups.slots - len(groups))])
+        return cls(tuple(matchers), tuple(allowed))
+
+    @property
+    def tests(self) -> dict[int, list[tuple["Matcher", list[int]]]]:
+        """For each segment that a row can be in: the inputs that it asks about, each with the slots that it allows."""
+        inputs = list(zip(self.matchers, self.allowed, strict=True))
+        return {
+            at: [(matcher, np.flatnonzero(own[:, at]).tolist()) for matcher, own in inputs if not own[:, at].all()]
+            for at in range(self.allowed[0].shape[1])
+            if all(own[:, at].any() for own in self.allowed)
+        }
+
+    @cached_property
+    def bits(self) -> list[Codes]:
+        """For each matcher and slot, a bit for every segment that it allows."""
+        return [allowed @ (1 << np.arange(allowed.shape[1], dtype=np.int32)) for allowed in self.allowed]
+
+
+def _telling_apart(conditions: Sequence[Condition]) -> Groups:
+    """Return the fewest groups of one input such that each condition holds for all of a group or none of it."""
+    input_, missing = conditions[0].input, any(condition.missing for condition in conditions)
+    if not any(condition.values or condition.others for condition in conditions) and input_.kind.is_ordered:
+        cuts = {end for condition in conditions for end in (condition.low, condition.high) if end is not None}
+        return Intervals(input_, tuple(sorted(cuts)), missing=missing)
+    listed = [frozenset(condition.values or ()) for condition in conditions]
+    alike: dict[tuple[bool, ...], list[Value]] = {}
+    for value in sorted(frozenset().union(*listed)):
+        alike.setdefault(tuple(value in values for values in listed), []).append(value)
+    others = [()] * any(condition.others for condition in conditions)
+    return Categories(input_, (*map(tuple, alike.values()), *others), missing=missing)
+
+
+def _holds(condition: Condition, group: Definition) -> bool:
+    if group.missing:
+        return condition.missing
+    if condition.values is not None:
+        return group.values[0] in condition.values if group.values else condition.others
+    is_above = condition.low is None or (group.low is not None and group.low >= condition.low)
+    return is_above and (condition.high is None or (group.high is not None and group.high <= condition.high))
+
+
+Rule = Cuts | Exact | Folded | MissingWords | Conditions
 
 
 class Matcher:
@@ -71,19 +133,40 @@ class Matcher:
         has_others = isinstance(groups, Categories) and groups.has_others
         self.default_slot = self.missing_slot - 1 if has_others else self.unseen_slot
         self._named = tuple(filter(None, self.input.columns[0].rules.missing or ()))
-        self.first: Cuts | Exact = Cuts.of(groups) if isinstance(groups, Intervals) else Exact(groups.slot_of)
+        self.first: Cuts | Exact | Conditions
+        if isinstance(groups, Categories):
+            self.first = Exact(groups.slot_of)
+        else:
+            self.first = Cuts.of(groups) if isinstance(groups, Intervals) else Conditions.of(groups)
         if self._named and isinstance(self.first, Exact) and self.input.kind is Kind.TEXT:
             self.first = Exact({t: slot for t, slot in self.first.slots.items() if str(t).strip() not in self._named})
 
     @cached_property
+    def known(self) -> Mapping[Value, int]:
+        """The categories that match as they are spelt."""
+        return self.first.slots if isinstance(self.first, Exact) else {}
+
+    @property
+    def readers(self) -> tuple["Matcher", ...]:
+        """The matchers that read a value for this one: itself, or for segments, one for each of their inputs."""
+        return self.first.matchers if isinstance(self.first, Conditions) else (self,)
+
+    @cached_property
     def rules(self) -> list[Rule]:
         """Made on demand, as folding every category is slow and most values match the first rule."""
-        if isinstance(self.first, Cuts) or self.input.kind is not Kind.TEXT:
-            return [self.first] if isinstance(self.first, Cuts) or self.first.slots else []
+        if not isinstance(self.first, Exact):
+            return [self.first]
+        if self.input.kind is not Kind.TEXT:
+            return [self.first] if self.first.slots else []
         slots = {key: self.first.slots[text] for key, text in by_folded(self.first.slots).items()}
         folded = Folded(slots | _retyped(slots, self.first.slots))
-        rules: list[Rule] = [self.first, MissingWords(self._named), folded, MissingWords(USUAL_WORDS)]
-        return [rule for rule in rules if rule[0]]
+        rules: list[Exact | Folded | MissingWords] = [
+            self.first,
+            MissingWords(self._named),
+            folded,
+            MissingWords(USUAL_WORDS),
+        ]
+        return [rule for rule in rules if (rule.words if isinstance(rule, MissingWords) else rule.slots)]
 
     def slot(self, value: Any) -> int:
         """Apply the rules to one value of the input's kind. An interval takes it on the scale of the cuts."""
@@ -91,8 +174,8 @@ class Matcher:
             return self.missing_slot
         if type(first := self.first) is Cuts:
             return bisect_left(first.cuts, value)
-        if value in first[0]:
-            return first[0][value]
+        if value in self.known:
+            return self.known[value]
         for rule in self.rules:
             if isinstance(rule, MissingWords) and value.strip() in rule.words:
                 return self.missing_slot

@@ -20,7 +20,7 @@ from tablebayes.model.inputs import Column, Input
 from tablebayes.model.transforms import DATES
 from tablebayes.scoring.batch import Scorer
 from tablebayes.scoring.matching import absent_column
-from tablebayes.scoring.plan import Matcher
+from tablebayes.scoring.plan import Conditions, Matcher
 from tablebayes.scoring.terms import HeldTerms, TermMatcher
 from tablebayes.scoring.values import NUMPY
 
@@ -112,6 +112,12 @@ def _ready_types(input_: Input) -> frozenset[type]:
 def _slot(matcher: Matcher, row: Mapping[str, Any]) -> int:
     """Find the slot of a value that must be converted or computed first."""
     input_, groups = matcher.input, matcher.groups
+    if isinstance(rule := matcher.first, Conditions):
+        fitting = -1
+        for own, bits in zip(rule.matchers, rule.bits, strict=True):
+            value = row.get(own.input.name)
+            fitting &= bits.item(own.slot(value) if type(value) in _ready_types(own.input) else _slot(own, row))
+        return (fitting & -fitting).bit_length() - 1 if fitting else matcher.missing_slot
     if not input_.transform and isinstance(groups, Categories):
         return matcher.slot(_converted(input_.columns[0], row[input_.name], groups.slot_of))
     if isinstance(groups, Intervals) and (slot := groups.named_slot(row.get(input_.name))) >= 0:

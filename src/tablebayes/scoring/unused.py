@@ -82,7 +82,7 @@ class UnusedCounter:
         by_name: dict[str, InputSlots] = {}
         for at, (feature, matchers, _) in enumerate(plan.summands):
             for axis, matcher in enumerate(matchers):
-                if matcher.input.name not in by_name or not feature.is_pair:
+                if not feature.segments and (matcher.input.name not in by_name or not feature.is_pair):
                     shares = feature.share.sum(axis=1 - axis) if feature.is_pair else feature.share
                     stride = prod(later.slots for later in matchers[axis + 1 :])
                     by_name[matcher.input.name] = InputSlots(matcher, at, stride, [*shares.tolist(), 0.0])

@@ -38,7 +38,8 @@ class InputValues:
 
     def numbers(self, input_: Input) -> Floats:
         """Return an ordered input on the scale of its cuts, with NaN for missing."""
-        return np.asarray(input_.compute(NUMPY, self._column))
+        with np.errstate(over="ignore", invalid="ignore"):  # infinity less infinity is missing
+            return np.asarray(input_.compute(NUMPY, self._column))
 
     def number_blocks(self, inputs: Iterable[Input]) -> Iterator[tuple[Floats, dict[str, int]]]:
         """Yield `numbers` for many inputs, as blocks of rows × inputs, each with its inputs' positions by name."""

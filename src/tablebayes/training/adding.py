@@ -46,7 +46,7 @@ def added(model: ModelState, new: Counts, sums: WeightSums) -> ModelState:
             feature.weight,
             sums.row_weight if model.observation is None else model.observation,
         )
-        recounted = Feature.counted(feature.name, cells.groups, cells.by_group(), *settings)
+        recounted = Feature.counted(feature.name, cells.groups, cells.by_group(), *settings, expected=feature.expected)
         features.append(replace(recounted, no_evidence=feature.no_evidence, term_weights=feature.term_weights))
     return replace(
         model,

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from tablebayes.base.errors import TableBayesError, counted, listed, quoted, warn
 from tablebayes.io.labelled import Labelled
-from tablebayes.model.feature import Feature
 from tablebayes.model.groups import without_collisions
 from tablebayes.model.state import CONSTANT, Method, ModelState, Recipe
 from tablebayes.training.class_counts import ClassCounts, check_is_classification, count_classes
@@ -62,10 +61,7 @@ def learn(data: TrainingData, specs: Sequence[InputSpec], method: Method, recipe
     tables = with_constraints(tables, prebins)
     sums = data.class_counts.weight_sums
     row_weight = sums.row_weight if observation is None else observation
-    features = [
-        Feature.counted(name, cells.groups, cells.by_group(), smoothing, weight, row_weight, term_weights=term_weights)
-        for name, (cells, smoothing, weight, term_weights, _) in zip(_names(tables), tables, strict=True)
-    ]
+    features = [table.feature(name, row_weight) for name, table in zip(_names(tables), tables, strict=True)]
     model = ModelState(
         method=method,
         target=data.rows.target_name,

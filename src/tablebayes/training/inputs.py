@@ -21,7 +21,7 @@ from tablebayes.io.sparse import SPARSE_COLUMN, unpacked
 from tablebayes.model.classes import class_name, find_class, positive_position
 from tablebayes.model.feature import columns_of
 from tablebayes.model.groups import Categories, Intervals
-from tablebayes.model.inputs import TERMS_NAME, Column, Input
+from tablebayes.model.inputs import SEGMENTS_NAME, TERMS_NAME, Column, Input
 from tablebayes.model.state import ModelState, Recipe
 from tablebayes.model.terms import TermRule
 from tablebayes.model.transforms import TRANSFORMS
@@ -97,6 +97,7 @@ def _excluded(data: Labelled, options: Options) -> tuple[list[str], list[str]]:
     patterns = [re.escape(form).replace(r"\{\}", "(.+)") for form in forms]
     matches = (re.fullmatch(pattern, name) for name in names if not data.source.has(name) for pattern in patterns)
     derived = [match[0] for match in matches if match and set(match.groups()) <= set(data.inputs)]
+    derived += [name for name in names if name.startswith(SEGMENTS_NAME.format("")) and not data.source.has(name)]
     return [name for name in names if name not in derived], derived
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tablebayes.base.arrays import Codes, Floats
 from tablebayes.io.labelled import Labelled
+from tablebayes.model.feature import Feature
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.training.class_counts import ClassCounts
 from tablebayes.training.counting import Counts, FeatureCounts, Layout, count
@@ -48,6 +49,20 @@ class Table(NamedTuple):
     weight: float = 1.0
     term_weights: Floats | None = None
     offsets: Floats | None = None  # by class: points that the class table gets, unless this feature has no evidence
+    expected: Floats | None = None  # of segments
+
+    def feature(self, name: str, row_weight: Floats | float) -> Feature:
+        cells, smoothing, weight, term_weights, _, expected = self
+        return Feature.counted(
+            name,
+            cells.groups,
+            cells.by_group(),
+            smoothing,
+            weight,
+            row_weight,
+            term_weights=term_weights,
+            expected=expected,
+        )
 
 
 class HeldOutScores(NamedTuple):

@@ -68,7 +68,7 @@ def _uncounted(model: ModelState, new: Counts) -> list[str]:
     notes = []
     for feature, cells in zip(model.features, new.features, strict=True):
         rows = cells.counts[len(cells.groups[0]) :].sum()
-        if rows and not feature.is_pair:
+        if rows and not feature.is_correction:
             notes.append(
                 f'"{feature.name}": {counted(rows, "row")} with a value in none of its groups, not counted there. '
                 "Fit again to learn new values."

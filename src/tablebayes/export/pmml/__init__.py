@@ -27,13 +27,14 @@ from tablebayes.export.pmml.elements import (
     constant,
     element,
     field,
+    segment_of,
     slot_of,
 )
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import TIE
 from tablebayes.model.groups import without_collisions
 from tablebayes.model.state import ModelState
-from tablebayes.scoring.plan import ScoringPlan
+from tablebayes.scoring.plan import Conditions, ScoringPlan
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 MOST_POINTS = 2_000_000  # some 150 MB of XML, which an evaluator holds in memory many times over
@@ -113,11 +114,16 @@ def _data_fields(kinds: Mapping[str, Kind]) -> Iterator[Element]:
 
 def _cells(plan: ScoringPlan, prefix: str) -> tuple[list[Element], list[Element]]:
     """Return the derived fields that find each matcher's slot, and an expression for each term's slot."""
-    names = {matcher: f"{prefix}slot_{number}" for number, matcher in enumerate(plan.matchers, 1)}
+    readers = [reader for matcher in plan.matchers for reader in matcher.readers]
+    names = {m: f"{prefix}slot_{n}" for n, m in enumerate(dict.fromkeys([*readers, *plan.matchers]), 1)}
     derived, cells = [], []
     for matcher, name in names.items():
-        slot, working = slot_of(Field(matcher.groups), name)
-        derived += [*working, _derived(name, slot, matcher.slots)]
+        if isinstance(matcher.first, Conditions):
+            slot = segment_of(matcher.first, names)
+        else:
+            slot, working = slot_of(Field(matcher.groups), name)
+            derived += working
+        derived.append(_derived(name, slot, matcher.slots))
     for _, (first, *others), _ in plan.summands:
         cell = field(names[first])
         for second in others:

@@ -12,7 +12,7 @@ from tablebayes.base.kinds import Value, text_of, to_number
 from tablebayes.export.fields import SPACE, Field, ranges_of, words_pattern
 from tablebayes.model.formula import Arithmetic
 from tablebayes.model.inputs import Input
-from tablebayes.scoring.plan import Cuts, Exact, Folded, MissingWords
+from tablebayes.scoring.plan import Conditions, Cuts, Exact, Folded, Matcher, MissingWords
 
 DATA_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -108,6 +108,15 @@ def slot_of(matcher: Field, name: str) -> tuple[Element, list[Element]]:
             case MissingWords(words):
                 slot = apply("if", apply("matches", field(source), constant(words_pattern(words))), missing, slot)
     return apply("if", is_missing, missing, slot), derived
+
+
+def segment_of(conditions: Conditions, names: Mapping[Matcher, str]) -> Element:
+    """Return an expression for the slot, given the fields that hold the slots of the segments' inputs."""
+    slot = constant(conditions.allowed[0].shape[1])
+    for at, tests in reversed(conditions.tests.items()):
+        holds = [apply("isIn", field(names[matcher]), *map(constant, slots)) for matcher, slots in tests]
+        slot = apply("if", apply("and", *holds) if holds[1:] else holds[0], constant(at), slot)
+    return slot
 
 
 def _is_missing(input_: Input) -> Element:

@@ -27,8 +27,8 @@ class Scoring(NamedTuple):
 
 def scoring(plan: ScoringPlan, decide: Decision, dialect: OnFrame) -> Scoring:
     """Raises NeedsPython if only the library can score this frame exactly, or if it is quicker."""
-    if plan.texts or _is_large(plan):
-        raise NeedsPython("the model has terms, or is large")
+    if any(feature.terms or feature.segments for feature in plan.features) or _is_large(plan):
+        raise NeedsPython("the model has terms or segments, or is large")
     searches, by_slot = _searches(plan.matchers, dialect)
     sums = {}
     for at, start in enumerate(plan.class_points.tolist()):  # in the library's order, so that sums are rounded alike

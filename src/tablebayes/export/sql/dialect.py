@@ -13,10 +13,11 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.kinds import Kind, Value
 from tablebayes.base.reading_rules import BOUND_NUDGE
-from tablebayes.export.sql.text import Lines, Step, around, block, filled, select, selected, with_tables
+from tablebayes.export.sql.text import Lines, Step, Tables, around, block, filled, select, selected, with_tables
 from tablebayes.io.convert import TRUTHS
 from tablebayes.model.formula import Arithmetic
 from tablebayes.model.inputs import Column, Input
+from tablebayes.model.transforms import Arithmetical
 
 INPUT = "input"  # the alias of the user's table
 BOUND_SIGNS = "<>=≤≥+ "
@@ -42,6 +43,7 @@ class Dialect:
     most_columns: ClassVar[float] = math.inf  # in a result
     # From a column {0} to what the model compares: exact text, or a double that is NULL where missing.
     readings: ClassVar[Mapping[Kind, str]]
+    without_nan: ClassVar[str] = "{}"  # makes a double {} NULL if it is NaN, as infinity less infinity is
     is_text: ClassVar[str]  # tests the type of a column {0}
     # Whether a text {0} may be a number or a date. If not, it is missing; if it is none after all, the query fails.
     may_be_number: ClassVar[str]
@@ -134,7 +136,8 @@ class Dialect:
         arithmetic = Arithmetic(
             self.title, lambda number: re.sub(r"^(-?\d+)$", r"\1e0", self.bound(number)), OPERATIONS
         )
-        return input_.compute(arithmetic, read)
+        value = input_.compute(arithmetic, read)
+        return self.without_nan.format(value) if isinstance(input_.transform, Arithmetical) else value
 
     def _read(self, column: Column) -> str:
         """Read a column. One word such as NA makes an engine keep numbers as text, and that word is missing."""
@@ -233,13 +236,17 @@ class InOneSubquery(Dialect):
         return column
 
     def joined(self, steps: Sequence[Step]) -> Lines:
-        tables = []
+        return self.subquery(with_tables(self.chained(steps[:-1])), steps[-1], steps[-2].name)
+
+    def chained(self, steps: Sequence[Step]) -> Tables:
+        """Make each step a table that reads the one before."""
+        tables: Tables = []
         source: Lines = []
-        for step in steps[:-1]:
+        for step in steps:
             passed = [filled("", step.passes, "")] if step.passes else []
             tables.append((step.name, step.comment, [*select(passed + selected(step.columns)), *source, self.fence]))
             source = [f"FROM {step.name}"]
-        return self.subquery(with_tables(tables), steps[-1], steps[-2].name)
+        return tables
 
 
 class WithoutArrays(Dialect):

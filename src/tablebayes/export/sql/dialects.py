@@ -46,6 +46,7 @@ class DuckDB(Dialect):
         Kind.BOOLEAN: "CAST(CAST({0} AS BOOLEAN) AS DOUBLE)",
         Kind.TEXT: 'CAST({0} AS TEXT) COLLATE "binary"',
     }
+    without_nan = "NULLIF({}, 'NaN')"
     is_text = "TYPEOF({0}) = 'VARCHAR'"
     may_be_number = f"REGEXP_MATCHES({{0}}, '{NUMBER_LIKE}', 'i')"
     may_be_date = "REGEXP_MATCHES({0}, '[1-9]')"
@@ -58,6 +59,7 @@ class DuckDB(Dialect):
 class PostgreSQL(InOneSubquery):
     name, title = "postgres", "PostgreSQL"
     most_columns = 1_600  # in a view
+    without_nan = "NULLIF({}, 'NaN')"
     is_text = "PG_TYPEOF({0}) IN ('text', 'varchar', 'bpchar')"
     readings: ClassVar[Readings] = {
         Kind.NUMBER: "NULLIF(CAST({0} AS FLOAT8), 'NaN')",
@@ -225,6 +227,7 @@ class MySQL(WithoutArrays):
 class Spark(Dialect):
     name, title = "spark", "Spark"
     has_lookup = False
+    without_nan = "NANVL({}, NULL)"
     is_text = "TYPEOF({0}) LIKE 'string%'"
     readings: ClassVar[Readings] = {
         Kind.NUMBER: "NANVL(CAST({0} AS DOUBLE), NULL)",

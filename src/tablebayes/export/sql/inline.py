@@ -11,7 +11,7 @@ from tablebayes.export.sql.text import Lines, Step, around, block, filled, inden
 from tablebayes.model.classes import class_name
 from tablebayes.model.conventions import TIE
 from tablebayes.model.state import ModelState
-from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords, Rule, ScoringPlan, Summand
+from tablebayes.scoring.plan import Conditions, Cuts, Exact, Folded, Matcher, MissingWords, Rule, ScoringPlan, Summand
 
 MOST_POINTS = 2_000_000  # some 50 MB of SQL, which is more than a server takes in one statement
 RESULT_COMMENT = "The first class with the largest G, and each G over the sum of G"
@@ -65,15 +65,23 @@ def is_winner(score: str, best: str) -> str:
 
 
 def finding_groups(
-    matchers: Iterable[Matcher], dialect: Dialect, suffix: str, passes: Sequence[str]
+    matchers: Iterable[Matcher], dialect: Dialect, suffix: str, passes: Sequence[str], prefix: str = ""
 ) -> tuple[list[Step], dict[Matcher, str]]:
-    """Return the steps that find the groups, and the name of each matcher's group number."""
-    fields = {matcher: Field(matcher.groups) for matcher in matchers}
+    """Return the steps that find the groups, and the name of each matcher's group number.
+
+    With a `prefix`, each step is to be a table that adds to the last, and its columns are known by their bare names.
+    """
+
+    def refer(step: Step, column: str) -> str:
+        return column if prefix else dialect.reference(step.name, column)
+
+    wanted = list(dict.fromkeys(matchers))
+    fields = {reader: Field(reader.groups) for matcher in wanted for reader in matcher.readers}
     if not fields:
         return [], {}
     inputs = dict.fromkeys(field.input for field in fields.values())
-    x = {input_: _working_name("x", n, input_.name) for n, input_ in enumerate(inputs, 1)}
-    g = {matcher: _working_name("g", n, matcher.input.name) for n, matcher in enumerate(fields, 1)}
+    x = {input_: prefix + _working_name("x", n, input_.name) for n, input_ in enumerate(inputs, 1)}
+    g = {m: prefix + _working_name("g", n, m.input.name) for n, m in enumerate(dict.fromkeys([*fields, *wanted]), 1)}
     readings, texts = {}, set()
     for input_, name in x.items():
         readings[name] = [dialect.value(input_)]
@@ -82,14 +90,25 @@ def finding_groups(
             texts |= {name, name + FOLDED}
     comment = "Each input as text or a double. Dates are days since 1970, and timestamps seconds"
     read = Step(f"fields{suffix}", comment, readings, frozenset(texts), passes)
-    cases = {g[m]: _group(field, dialect.reference(read.name, x[field.input]), dialect) for m, field in fields.items()}
-    found = Step(
-        f"found{suffix}",
-        "The group of each value. The highest number is no group, and no evidence",
-        cases,
-        passes=passes,
-    )
-    return [read, found], {matcher: dialect.reference(found.name, name) for matcher, name in g.items()}
+    cases = {g[m]: _group(field, refer(read, x[field.input]), dialect) for m, field in fields.items()}
+    comment = "The group of each value. The highest number is no group, and no evidence"
+    found = Step(f"found{suffix}", comment, cases, passes=passes)
+    numbers = {matcher: refer(found, g[matcher]) for matcher in fields}
+    rules = {m: _segment(m.first, numbers) for m in wanted if isinstance(m.first, Conditions)}
+    if not rules:
+        return [read, found], numbers
+    kept = [*passes, *(g[matcher] for matcher in wanted if matcher in fields)]
+    last = Step(f"segments{suffix}", "The first segment whose rule holds", {g[m]: rules[m] for m in rules}, passes=kept)
+    return [read, found, last], numbers | {matcher: refer(last, g[matcher]) for matcher in rules}
+
+
+def _segment(conditions: Conditions, numbers: Mapping[Matcher, str]) -> Lines:
+    cases = []
+    for slot, tests in conditions.tests.items():
+        holds = (f"{numbers[matcher]} IN ({', '.join(str(at + 1) for at in slots)})" for matcher, slots in tests)
+        cases.append(f"WHEN {' AND '.join(holds)} THEN {slot + 1}")
+    otherwise = conditions.allowed[0].shape[1] + 1
+    return block("CASE", [*cases, f"ELSE {otherwise}"], "END") if cases else [str(otherwise)]
 
 
 def _group(field: Field, value: str, dialect: Dialect) -> Lines:
@@ -120,6 +139,7 @@ def _tests(rule: Rule, field: Field, value: str, dialect: Dialect) -> list[tuple
             return _by_slot(dialect.exact(value), {dialect.text(text): slot for text, slot in texts.items()})
         case Exact(slots):
             return _by_slot(value, {_number(to_number(v, kind), v, dialect): slot for v, slot in slots.items()})
+    raise AssertionError(rule)
 
 
 def _by_slot(value: str, slots: Mapping[str, int]) -> list[tuple[Lines, int]]:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from tablebayes.export.fields import Field
-from tablebayes.export.sql.dialect import INPUT, Dialect
-from tablebayes.export.sql.inline import RESULT_COMMENT, is_winner, relative_odds
+from tablebayes.export.sql.dialect import INPUT, Dialect, InOneSubquery
+from tablebayes.export.sql.inline import RESULT_COMMENT, finding_groups, is_winner, relative_odds
 from tablebayes.export.sql.tables import (
     ANY_ROW,
     FOLDED,
@@ -18,14 +18,20 @@ from tablebayes.export.sql.tables import (
 )
 from tablebayes.export.sql.text import Lines, QueryFrame, Step, block, listed, with_tables
 from tablebayes.model.state import ModelState
-from tablebayes.scoring.plan import USUAL_WORDS, Exact
+from tablebayes.scoring.plan import USUAL_WORDS, Conditions, Exact
 
 
 def joining_frame(model: ModelState, table: str, name: str, dialect: Dialect, outputs: Sequence[str]) -> QueryFrame:
     """The frame gives the `outputs`: the predicted class's number from 1, then each probability."""
+    assert isinstance(dialect, InOneSubquery)
     classes, features, groups = table_names(name, dialect)
     any_row = [f"('{ANY_ROW}', '', CAST(NULL AS {dialect.type('DOUBLE')}))"]
-    values = listed([any_row, *(row for field in fields_of(model).values() for row in _values(field, dialect))])
+    fields = fields_of(model).values()
+    steps, numbers = finding_groups((f for f in fields if isinstance(f.first, Conditions)), dialect, "_0", ())
+    reads = {
+        f: f"(SELECT {numbers[f]} FROM {steps[-1].name})" if f in numbers else dialect.value(f.input) for f in fields
+    }
+    values = listed([any_row, *(row for field, value in reads.items() for row in _values(field, value, dialect))])
     found = [
         "SELECT COALESCE(",
         f"  MIN(g.first_cell) FILTER (WHERE g.field <> '{ANY_ROW}') + MIN(g.cells_on),",
@@ -46,6 +52,7 @@ def joining_frame(model: ModelState, table: str, name: str, dialect: Dialect, ou
         'GROUP BY "class"',
     ]
     tables = [
+        *dialect.chained(steps),
         ('fields (field, "value", number)', "The row, a column at a time", ["VALUES", *values]),
         (
             "found",
@@ -67,9 +74,9 @@ def _results(model: ModelState, dialect: Dialect) -> list[Lines]:
     return [winner, *([f"SUM(CASE WHEN {own} THEN g ELSE 0 END) / SUM(g)"] for own in owns)]
 
 
-def _values(field: Field, dialect: Dialect) -> list[Lines]:
+def _values(field: Field, value: str, dialect: Dialect) -> list[Lines]:
     """Give the keys that an input's value has in the groups table, each with its field and number."""
-    name, value = field_name(field), dialect.value(field.input)
+    name = field_name(field)
     if field.is_text:
         named = [word for word in field.input.columns[0].rules.missing or () if word]
         cases, folded = [f"WHEN {value} IS NULL THEN '{MISSING}'"], dialect.folded(value)

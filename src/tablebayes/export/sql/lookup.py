@@ -10,7 +10,7 @@ from typing import ClassVar
 from tablebayes.export.fields import Field
 from tablebayes.export.sql import arrays
 from tablebayes.export.sql.dialect import INPUT, Dialect
-from tablebayes.export.sql.inline import normalising
+from tablebayes.export.sql.inline import finding_groups, normalising
 from tablebayes.export.sql.joins import joining_frame
 from tablebayes.export.sql.tables import ANY_ROW, fields_of, table_names, term_field, whole_key
 from tablebayes.export.sql.terms import term_tables
@@ -30,7 +30,7 @@ from tablebayes.export.sql.text import (
 )
 from tablebayes.model.groups import Terms
 from tablebayes.model.state import ModelState
-from tablebayes.scoring.plan import USUAL_WORDS, Cuts
+from tablebayes.scoring.plan import USUAL_WORDS, Conditions, Cuts
 
 OWN = "tablebayes_"  # starts each working name, as in DuckDB they stand beside the user's columns
 MODEL, ROW = f"{OWN}model", f"{OWN}row"  # the one row of arrays, and the number of a row of the user's table
@@ -82,13 +82,16 @@ class _ArrayQuery(ABC):
         steps = [Step("texts", "The cell of each term of a text, or if it has none, of no evidence", texts)] * bool(
             texts
         )
+        segments = [field for field in self.fields if isinstance(field.first, Conditions)]
+        finding, numbers = finding_groups(segments, self.dialect, "_0", [*texts], OWN)
+        steps, kept = [*steps, *finding], [*texts, *(numbers[field] for field in segments)]
         slots: list[str] = []
         for number, run in enumerate(runs([*enumerate(self.fields, 1)]), 1):
-            values = {f"{OWN}x{n}": [self.dialect.value(field.input)] for n, field in run}
+            values = {f"{OWN}x{n}": [numbers.get(field) or self.dialect.value(field.input)] for n, field in run}
             found = listed([self._slot(n, field, value) for (n, field), value in zip(run, values, strict=True)])
             so_far = {f"{OWN}slots_{number}": block(" || ".join([*slots, "ARRAY["]), found, "]")}
-            steps.append(Step(f"fields_{number}", "Each input as text or a double", values, passes=[*texts, *slots]))
-            steps.append(Step(f"found_{number}", "The slot of each", so_far, passes=[*texts]))
+            steps.append(Step(f"fields_{number}", "Each input as text or a double", values, passes=[*kept, *slots]))
+            steps.append(Step(f"found_{number}", "The slot of each", so_far, passes=kept))
             slots = [*so_far]
         sums = {f"{OWN}sums": self.sums(slots[0] if slots else "(ARRAY[0])")}
         scores = {

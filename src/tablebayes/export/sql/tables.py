@@ -1,7 +1,9 @@
 """The model as tables in the database: the class table, the long feature table, and the way from values to groups."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from hashlib import sha256
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -12,7 +14,7 @@ from tablebayes.export.fields import LARGEST_EXACT, Field, ranges_of
 from tablebayes.export.sql.dialect import Dialect
 from tablebayes.export.sql.text import Lines, around, block, filled, listed, runs
 from tablebayes.model import tables
-from tablebayes.model.groups import Terms
+from tablebayes.model.groups import Segments, Terms
 from tablebayes.model.state import ModelState
 from tablebayes.scoring.plan import USUAL_WORDS, Exact, Folded
 
@@ -58,6 +60,9 @@ def table_names(name: str, dialect: Dialect) -> list[str]:
 def field_name(field: Field) -> str:
     """Say all that the query must know to read an input, so that a reload that needs another reading is stopped."""
     input_ = field.input
+    if isinstance(field.groups, Segments):  # the query holds their rules
+        text = json.dumps([[condition.to_document() for condition in rule] for rule in field.groups.rules])
+        return f"{input_.name}: rules {sha256(text.encode()).hexdigest()[:12]}"
     name = f"{input_.name}: {input_.kind}{' category' * (isinstance(field.first, Exact) and input_.kind.is_ordered)}"
     for rules in (column.rules for column in input_.columns):
         name = ", ".join(filter(None, [name, rules.notation, *(rules.words or ())]))

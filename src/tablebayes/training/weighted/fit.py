@@ -1,12 +1,14 @@
-"""The weighted method from start to end: group and count the columns, weigh them, add pairs, drop what is idle."""
+"""The weighted method from start to end: group and count the columns, weigh them, combine them, drop what is idle."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError
-from tablebayes.model.groups import Categories
+from tablebayes.model.groups import Categories, Groups
 from tablebayes.model.inputs import Input
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.model.state import Recipe
@@ -19,32 +21,46 @@ from tablebayes.training.weighted.columns import GroupedColumn, smoothed_with_pe
 from tablebayes.training.weighted.held_out import PAIR_SMOOTHING, column_points
 from tablebayes.training.weighted.pairs import with_named_pairs, with_pairs
 from tablebayes.training.weighted.pruning import without_idle
+from tablebayes.training.weighted.ratios import with_ratios
 from tablebayes.training.weighted.screening import screen
+from tablebayes.training.weighted.segments import with_segments
 from tablebayes.training.weighted.weights import Fit, moderated, weights_on_top
 
-PAIRED_COLUMNS = 24  # pairs are sought among this many of the most useful columns
+PAIRED_COLUMNS = 24  # pairs, ratios and segments are sought among this many of the most useful columns
 LEAST_USEFUL = 0.05  # added to a weight, so that a column that others stand in for may still be paired
 DERIVED_GAIN = 5.0  # held-out log-likelihood that a feature must gain if the user did not bring it
 LEVEL_GAIN = 3.0  # and that the levels of passing dates must add
 LEAST_WEIGHT = 0.001
 
 
+class Derived(NamedTuple):
+    """A feature of several columns, whose rows are counted once it is known to stay."""
+
+    groups: tuple[Groups, ...]
+    smoothing: Smoothing
+    expected: Floats | None = None
+
+
 def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> LearnedTables:
     sample, prebins, passing, *_ = prepared
     date = Input((recipe.time,)) if recipe.time else next(iter(passing), None)
     columns, counted, rows, counts, sample = on_all_rows(data, sample, prebins, prepared.texts, date)
-    if recipe.smoothing is not None:
-        columns = [replace(column, smoothing=Smoothing(recipe.smoothing)) for column in columns]
-    columns = smoothed_with_peers(columns)
+    columns = smoothed_with_peers([_as_given(column, recipe) for column in columns])
     lasting = [column for column in columns if column.input not in passing and _earns_its_place(column)]
     fit, strong, weak, belief = screen(lasting, rows, data.n_jobs, is_gentle=recipe.monotone == "auto")
     texts = learn_texts(data, sample, rows, prepared.texts, recipe.smoothing)
     if (with_texts := with_telling_texts(fit, texts, rows)) is not fit:
         fit, belief = with_texts, 1.0
+    derived: list[Derived] = []
     if recipe.pairs:
         fit = with_named_pairs(fit, _named(columns, recipe.pairs), rows, data.n_jobs)
     elif recipe.pairs is None:
-        fit = with_pairs(fit, _worth_pairing(lasting, strong, fit), rows, data.n_jobs)
+        best, taken = _worth_pairing(lasting, strong, fit, recipe), {*data.rows.inputs, *recipe.not_derived}
+        fit = with_pairs(fit, best, rows, data.n_jobs)
+        fit, ratios = with_ratios(fit, best, sample, rows, taken)
+        fit, segments = with_segments(fit, [*best, *ratios], rows, taken, data.n_jobs)
+        derived += [Derived((c.grouping.groups,), _as_given(c, recipe).smoothing) for c in ratios]
+        derived += [Derived((groups,), PAIR_SMOOTHING, expected) for groups, expected in segments.items()]
     named = [feature.groups for feature in fit.features if recipe.pairs and feature.is_pair]
     fit = without_idle(fit, keep_pairs=bool(named))
     if strong or weak:  # else only pairs are left, which pass a stricter test
@@ -56,7 +72,8 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
 
     weights = {f.groups: _rounded(w) for each in fits for f, w in zip(each.features, each.weights, strict=True)}
     pairs = named or [groups for groups, weight in weights.items() if len(groups) == 2 and weight]
-    paired = {side.input for pair in pairs for side in pair}
+    derived = [*(Derived(pair, PAIR_SMOOTHING) for pair in pairs), *(d for d in derived if weights.get(d.groups))]
+    paired = {input_ for each in derived for side in each.groups for input_ in side.inputs}
     together = {column.name: column for column in weak}
     tables = []
     for column, cells in zip(columns, counted, strict=True):
@@ -69,13 +86,16 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
         else:
             tables.append(Table(cells, together.get(column.name, column).smoothing, weight))
     tables += text_tables(prepared.texts, texts, weights, rows.classes)
-    if pairs:
-        tables += [
-            Table(cells, PAIR_SMOOTHING, weights.get(cells.groups, 0.0)) for cells in data.count(pairs, False).features
-        ]
+    if derived:
+        for each, cells in zip(derived, data.count([each.groups for each in derived], False).features, strict=True):
+            tables.append(Table(cells, each.smoothing, weights.get(each.groups, 0.0), expected=each.expected))
     boosts = sample.boost(sample.batch)[fit.rows.positions] if sample.boost else 1.0
     held_out = HeldOutScores(fit.scores, fit.rows.labels, fit.rows.weights / boosts)
     return LearnedTables(tables, fit.adjustment - fit.adjustment.mean(), counts, sample.row_weights, held_out)
+
+
+def _as_given(column: GroupedColumn, recipe: Recipe) -> GroupedColumn:
+    return column if recipe.smoothing is None else replace(column, smoothing=Smoothing(recipe.smoothing))
 
 
 def _earns_its_place(column: GroupedColumn) -> bool:
@@ -89,12 +109,14 @@ def _without_values(cells: FeatureCounts) -> FeatureCounts:
     return FeatureCounts((Categories(groups.input, ((),), missing=groups.missing),), counts)
 
 
-def _worth_pairing(columns: Sequence[GroupedColumn], strong: Sequence[GroupedColumn], fit: Fit) -> list[GroupedColumn]:
+def _worth_pairing(
+    columns: Sequence[GroupedColumn], strong: Sequence[GroupedColumn], fit: Fit, recipe: Recipe
+) -> list[GroupedColumn]:
     """The most useful columns. Others fill any room, as two columns may tell together what neither tells alone."""
     usefulness = {
         column: column.gain * (weight + LEAST_USEFUL) for column, weight in zip(strong, fit.weights, strict=False)
     }
-    varied = [column for column in columns if column.gains and not column.grouping.prebins.is_constrained]
+    varied = [c for c in columns if c.gains and not (c.grouping.prebins.is_constrained or recipe.trend_of(c.input))]
     best = sorted(varied, key=lambda column: (-usefulness.get(column, 0), -column.gain))[:PAIRED_COLUMNS]
     return [column for column in varied if column in best]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Floats, Positions
-from tablebayes.model.groups import Groups
+from tablebayes.model.groups import Groups, Segments
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.training.weighted.columns import GroupedColumn
 from tablebayes.training.weighted.grouping import Grouping
@@ -29,6 +29,11 @@ class HeldOutPoints:
     @property
     def is_pair(self) -> bool:
         return len(self.groups) == 2
+
+    @property
+    def is_correction(self) -> bool:
+        """Whether it adds only what other tables do not say, as a pair and segments do."""
+        return self.is_pair or any(isinstance(groups, Segments) for groups in self.groups)
 
 
 def column_points(column: GroupedColumn, counted: Rows, scored: Rows) -> HeldOutPoints:

@@ -26,7 +26,7 @@ def without_idle(fit: Fit, keep_pairs: bool) -> Fit:
     ridge = LEAST_PRECISION + RIDGE * fit.prior.weights * fit.is_column[free]
     covariance = np.linalg.inv(curvature + np.diag(ridge + ROUNDING * np.diag(curvature)))
     values, is_left = fit.parameters[free], np.ones(len(free), bool)
-    is_pair = np.array([*(feature.is_pair for feature in fit.features), *[False] * fit.rows.classes])[free]
+    is_pair = np.array([*(feature.is_correction for feature in fit.features), *[False] * fit.rows.classes])[free]
     may_go = (free < len(fit.features)) & ~(is_pair & keep_pairs)
     enough = np.clip(CLOSE_ENOUGH, *np.multiply(IDLE, fit.loss)) * np.where(is_pair, PAIR_IN_COLUMNS, 1)
     room = ALL_IDLE * fit.loss

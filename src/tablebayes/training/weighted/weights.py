@@ -72,7 +72,11 @@ class Fit:
 
     @cached_property
     def loss(self) -> float:
-        return -float(np.sum(self.rows.weights * np.log(self._own_probability)))
+        return float(self.losses.sum())
+
+    @cached_property
+    def losses(self) -> Floats:
+        return np.asarray(-self.rows.weights * np.log(self._own_probability))
 
     @cached_property
     def objective(self) -> float:
@@ -154,13 +158,13 @@ class Fit:
     @cached_property
     def is_column(self) -> Flags:
         """The parameters that are the weight of a column, or of all the weak ones."""
-        return np.array([*(not feature.is_pair for feature in self.features), *[False] * self.rows.classes])
+        return np.array([*(not feature.is_correction for feature in self.features), *[False] * self.rows.classes])
 
     @cached_property
     def _prior(self) -> tuple[Floats, Floats]:
         """The centre, and the matrix of precisions."""
         mean = self.is_column / max(1, self.is_column.sum())
-        own = [self.prior.weights if not feature.is_pair else PAIR_PRECISION for feature in self.features]
+        own = [self.prior.weights if not feature.is_correction else PAIR_PRECISION for feature in self.features]
         precisions = np.diag([*own, *[self.prior.adjustment] * self.rows.classes])
         precisions += np.outer(mean, mean) * (self.prior.mean - self.prior.weights * self.is_column.sum())
         return np.where(self.is_column, MEAN_WEIGHT, 0.0), precisions

@@ -1,0 +1,121 @@
+"""Ratios and differences of two numbers, added one at a time where they clearly save log-loss."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from tablebayes.base.arrays import Floats
+from tablebayes.model.groups import Intervals
+from tablebayes.model.inputs import Input
+from tablebayes.model.transforms import NUDGE, TRANSFORMS
+from tablebayes.scoring.values import NUMPY, InputValues
+from tablebayes.training.inputs import InputSpec
+from tablebayes.training.prebinning import placed_in, prebin_chunk
+from tablebayes.training.sample import Sample
+from tablebayes.training.weighted.columns import GroupedColumn, group_numbers
+from tablebayes.training.weighted.held_out import HeldOutPoints, column_points
+from tablebayes.training.weighted.residuals import (
+    WORTH_DERIVING,
+    Bytes,
+    Quadratic,
+    Residuals,
+    is_clearly_better,
+    share_of_loss,
+)
+from tablebayes.training.weighted.rows import Rows
+from tablebayes.training.weighted.weights import Fit, with_features
+
+MOST_RATIOS, TRIED = 8, 8
+CHANCE_MARGIN = 2.0  # log-likelihood, beyond what the luckiest candidate would gain
+WORTH_TRYING = 0.5  # of the gain that is needed, which the screen must promise
+SCREENED_ROWS, SCREENED_GROUPS, ROWS_TO_CUT = 6_000, 8, 128
+ALIKE = 10  # two numbers are subtracted only if their spreads are within this factor
+MOST_ZEROS = 0.05  # of a divisor's values
+LARGEST_CUT = 1e15  # beyond it, a ratio has a divisor of 0
+
+
+def with_ratios(
+    fit: Fit, columns: Sequence[GroupedColumn], sample: Sample, counted: Rows, taken: Collection[str]
+) -> tuple[Fit, list[GroupedColumn]]:
+    """Return the fit and the inputs that were added. None is given a name that is `taken`."""
+    values, screened = InputValues(sample.batch), fit.rows.positions[:SCREENED_ROWS]
+    numbers = {c.input: values.numbers(c.input).take(screened) for c in columns if _is_measured(c)}
+    candidates = [input_ for input_ in _candidates(numbers) if input_.name not in taken]
+    if not candidates:
+        return fit, []
+    slots, whole = _rough_slots(candidates, numbers), np.zeros(len(screened), np.uint8)
+
+    @cache
+    def grouped(at: int) -> tuple[GroupedColumn, HeldOutPoints]:
+        column = _grouped(candidates[at], sample, counted)
+        return column, column_points(column, counted, fit.rows)
+
+    added: list[GroupedColumn] = []
+    is_open = np.ones(len(candidates), bool)
+    while len(added) < MOST_RATIOS:
+        residuals = Residuals.of(fit)
+        enough = share_of_loss(fit, WORTH_DERIVING) + (CHANCE_MARGIN + math.log(len(slots))) * residuals.dispersion**2
+        residuals = residuals._replace(by_row=residuals.by_row[: len(screened)])
+        promise = residuals.excess(residuals.sums(slots, SCREENED_GROUPS + 1, whole, 1)).sum(axis=(1, 2))
+        promise *= is_open * len(fit.rows) / len(screened)
+        tried = [at for at in np.argsort(-promise)[:TRIED].tolist() if promise[at] > WORTH_TRYING * enough]
+        if not tried:
+            break
+        gains = Quadratic.of(fit, (fit.slope_and_root(grouped(at)[1]) for at in tried)).gains
+        column, points = grouped(tried[gains.argmax()])
+        if gains.max() < enough / 2 or not is_clearly_better(better := with_features(fit, [points]), fit, enough):
+            break
+        fit = better
+        added.append(column)
+        is_open &= [input_.columns != column.input.columns for input_ in candidates]
+    return fit, added
+
+
+def _is_measured(column: GroupedColumn) -> bool:
+    """Flags, codes, times and bounds such as <0.4 are not worth dividing."""
+    groups = column.grouping.prebins.groups
+    is_plain = column.input.is_number_as_read and not column.input.columns[0].rules.notation
+    return is_plain and isinstance(groups, Intervals) and len(groups.cuts) > 1
+
+
+def _candidates(numbers: dict[Input, Floats]) -> list[Input]:
+    """For each two columns, list the ratio and the difference that could mean something."""
+    known = {input_: finite for input_, own in numbers.items() if len(finite := own[np.isfinite(own)])}
+    spread = {input_: float(np.abs(own - own.mean()).mean()) for input_, own in known.items()}
+    divisors = {input_ for input_, own in known.items() if own.min() >= 0 and np.mean(own == 0) <= MOST_ZEROS}
+    found = []
+    for first, second in combinations(known, 2):
+        if are_alike := spread[first] < ALIKE * spread[second] < ALIKE**2 * spread[first]:
+            found.append(Input(first.columns + second.columns, TRANSFORMS["difference"]))
+        # An amount for each item is easier to read than items for each unit of money.
+        orders = [(first, second), (second, first)][:: 1 if are_alike or spread[first] > spread[second] else -1]
+        found += [Input(a.columns + b.columns, TRANSFORMS["ratio"]) for a, b in orders if b in divisors][:1]
+    return found
+
+
+def _rough_slots(candidates: Sequence[Input], numbers: dict[Input, Floats]) -> Bytes:
+    """Cut each candidate into even groups, as candidates × rows. Missing comes last."""
+    by_column = {input_.columns[0]: own for input_, own in numbers.items()}
+    with np.errstate(all="ignore"):
+        derived = np.array([input_.compute(NUMPY, by_column.__getitem__) for input_ in candidates], np.float32)
+    ordered = np.sort(derived[:, :ROWS_TO_CUT])
+    ranks = np.count_nonzero(ordered == ordered, axis=1)[:, None] * np.arange(1, SCREENED_GROUPS) // SCREENED_GROUPS
+    slots = np.isnan(derived) * np.uint8(SCREENED_GROUPS)
+    for cuts in np.take_along_axis(ordered, ranks, axis=1).T:
+        slots += derived > cuts[:, None]
+    return np.asarray(slots)
+
+
+def _grouped(input_: Input, sample: Sample, rows: Rows) -> GroupedColumn:
+    (prebins,) = prebin_chunk(sample, [InputSpec(input_, is_categorical=False)]).values()
+    assert isinstance(prebins.groups, Intervals)
+    assert prebins.edges is not None
+    # No cut may part two values that differ only by rounding, or two that were divided by 0.
+    cuts, below, above = np.array(prebins.groups.cuts), prebins.edges[:-1], prebins.edges[1:]
+    is_real = (above - below > NUDGE * np.maximum(10, np.abs(cuts))) & (np.abs(cuts) < LARGEST_CUT)
+    groups = replace(prebins.groups, cuts=tuple(cuts[is_real].tolist()), span=None)
+    return group_numbers(placed_in(sample, prebins, groups)._replace(edges=None), rows)
