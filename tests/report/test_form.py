@@ -17,6 +17,7 @@ from support.random_models import (
     random_rows,
     with_fallbacks,
     with_named_missing,
+    with_segments,
 )
 from support.texts import AWKWARD, reviews, with_awkward
 
@@ -85,7 +86,7 @@ def assert_form_agrees(page, model, rows):
     typed = [{} for _ in range(len(rows))]
     for field in page.run(READ_FORM):
         column = rows[columns[field["name"]]]
-        matchers = [matcher for matcher in plan.matchers if matcher.input.name == column.name]
+        matchers = [own for matcher in plan.matchers for own in matcher.readers if own.input.name == column.name]
         texts, values = zip(*(entered(value, field.get("options"), matchers) for value in column), strict=True)
         rows = rows.with_columns(pl.Series(column.name, values, column.dtype))
         for row, text in zip(typed, texts, strict=True):
@@ -114,6 +115,15 @@ def test_the_form_agrees_with_predict_proba_where_pairs_cut_across_groups(opened
 def test_the_form_agrees_on_typed_numbers_and_dates(opened, make):
     state = make()
     assert_form_agrees(opened(Model(state)), Model(state), random_rows(state, 1, 100))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_form_finds_a_rows_segments_from_its_columns(opened, seed):
+    state = with_segments(seed)
+    page = opened(Model(state))
+    assert {field["name"] for field in page.run(READ_FORM)} == set(state.scored_columns)
+    assert filled(page)["lines"] == ["Before anything is known ", "Total", "Probability"]
+    assert_form_agrees(page, Model(state), random_rows(state, seed))
 
 
 def test_the_form_agrees_for_fitted_models(opened):

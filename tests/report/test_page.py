@@ -19,8 +19,12 @@ import tablebayes as tb
 from tablebayes.api.library import Model
 from tablebayes.base.formatting import percent
 from tablebayes.base.kinds import Kind
-from tablebayes.model.groups import Categories, Intervals
-from tablebayes.model.inputs import Input
+from tablebayes.model.conditions import Condition
+from tablebayes.model.feature import Feature
+from tablebayes.model.groups import Categories, Intervals, Segments
+from tablebayes.model.inputs import Column, Input
+from tablebayes.model.smoothing import Smoothing
+from tablebayes.model.transforms import TRANSFORMS
 from tablebayes.report.page import render
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
@@ -192,6 +196,22 @@ def test_a_typed_in_model_has_a_report():
     assert "overall. It follows from a table that was typed in." in text
     assert "age is up to 30 38% have class = A, against 25% overall" in text  # 0.225 / (0.225 + 0.375)
     assert "up to 30 0.9000 0.5000" in text
+
+
+def test_segments_are_put_in_words():
+    ratio = Input((Column("amount", Kind.NUMBER), Column("calls", Kind.NUMBER)), TRANSFORMS["ratio"])
+    plan, high = Input.of("plan", Kind.TEXT), Condition(ratio, low=30.0)
+    rules = [
+        [Condition(ratio, high=30.0, missing=True)],
+        [high, Condition(plan, values=("basic",), others=True)],
+        [high, Condition(plan, values=("plus",))],
+    ]
+    counts, expected = np.array([[65.0, 35], [10, 40], [25, 25]]), np.array([[0.5, 0.5], [0.25, 0.25], [0.25, 0.25]])
+    feature = Feature.counted("segments", (Segments.of("segments", rules),), counts, Smoothing(), expected=expected)
+    text = text_of(Model(model_of([feature], method="weighted")))
+    assert "amount ÷ calls is over 30 and plan is basic or rare 80% of 50 rows have y = B, against 50% overall" in text
+    assert "amount ÷ calls is up to 30 or missing −0.31 35% 35 of 100" in text  # half of ln (35 / 65)
+    assert "up to 30 or missing 35 0.3500 0.5000 −0.357" in text  # ln (0.35 / 0.5)
 
 
 def test_a_text_has_its_terms():

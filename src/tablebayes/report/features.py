@@ -10,11 +10,12 @@ import numpy as np
 from tablebayes.base.kinds import Kind
 from tablebayes.model.conventions import FLOOR
 from tablebayes.model.feature import Feature
+from tablebayes.model.groups import Segments
 from tablebayes.model.importance import effects
 from tablebayes.model.state import ModelState
 from tablebayes.model.summary import FeatureSummary, Summary
 from tablebayes.report.formatting import PALETTE, fixed, scale_for
-from tablebayes.report.labels import long_sets, outer_values, plain_labels
+from tablebayes.report.labels import Clause, clause_of, long_sets, outer_values, plain_labels
 from tablebayes.report.rates import Rates, class_sizes, is_counted, largest, rows_by_group
 from tablebayes.scoring.scorecard import Card
 
@@ -34,6 +35,8 @@ class Bar(NamedTuple):
     label: str
     rates: Rates
     effect: str = ""  # in points, where the rates alone do not show it
+    effect_on: int | None = None
+    clauses: Sequence[Clause] = ()  # of a segment
 
     @property
     def named_classes(self) -> list[int]:
@@ -68,6 +71,7 @@ class FeatureView:
     heat_map: HeatMap | None = None
     terms: Sequence[Sequence[Bar]] = ()
     scale: float = 1.0  # the share at which a bar of the positive class is full
+    are_segments: bool = False
     note: str = ""
     sets: Sequence[str] = ()  # all the values of each group that has many
 
@@ -112,7 +116,8 @@ def _view(model: ModelState, feature: Feature, own: FeatureSummary, classes: lis
 
     def with_effect(at: int, class_: int) -> Bar:
         """Of two classes, the effect is that on the positive one."""
-        return bar(at)._replace(effect=_signed(own.effect(at, class_ if model.positive is None else model.positive)))
+        class_ = class_ if model.positive is None else model.positive
+        return bar(at)._replace(effect=_signed(own.effect(at, class_)), effect_on=class_)
 
     if own.telling_terms:
         each = max(LEAST_ROWS, MOST_TERMS // len(classes))
@@ -121,7 +126,14 @@ def _view(model: ModelState, feature: Feature, own: FeatureSummary, classes: lis
     rows = [(at, labels[at]) for at in largest(share, most_rows)]
     if feature.is_pair:
         return FeatureView(own, rows, classes, heat_map=_heat_map(model, feature))
-    (groups,), bars = feature.groups, [*map(bar, largest(share, MOST_BARS))]
+    if isinstance(groups := feature.groups[0], Segments):
+        strongest = np.argsort(-effects(feature.points).max(axis=-1) * np.sqrt(share), kind="stable")[:MOST_BARS]
+        bars = [with_effect(at, int(feature.points[at].argmax())) for at in strongest.tolist()]
+        bars = [
+            each._replace(clauses=[*map(clause_of, groups.rules[at])]) for each, at in zip(bars, strongest, strict=True)
+        ]
+        return FeatureView(own, rows, classes, bars, scale=_scale(model, bars), are_segments=True)
+    bars = [*map(bar, largest(share, MOST_BARS))]
     if groups.kind is Kind.TEXT and (positive := model.positive) is not None:  # words have no order of their own
         bars.sort(key=lambda own: -(own.rates.of(positive) or 0))
     return FeatureView(

@@ -4,10 +4,12 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tablebayes.base.errors import listed
 from tablebayes.base.kinds import Value
-from tablebayes.model.groups import Categories, Definition, Groups, Intervals
+from tablebayes.model.conditions import Condition
+from tablebayes.model.groups import Categories, Definition, Groups, Intervals, Segments
 from tablebayes.model.inputs import Input
 from tablebayes.model.transforms import DATES, TimeOfDay
 
@@ -24,11 +26,33 @@ AMOUNT = 3_000  # a column with no larger number may hold years, which have no c
 LARGEST_WHOLE = 1e15  # beyond it, a float does not hold every whole number
 
 
+class Clause(NamedTuple):
+    """A part of a sentence, such as: age, is, over 40."""
+
+    name: str
+    verb: str
+    value: str
+
+
 def plain_labels(groups: Groups) -> list[str]:
     """Return a label for each group."""
     if isinstance(groups, Intervals):
         return [_interval(groups, group) for group in groups.definitions]
+    if isinstance(groups, Segments):
+        return [" and ".join(" ".join(clause_of(condition)) for condition in rule) for rule in groups.rules]
     return [alternatives(groups.input, own.values) if own.values else own.label for own in groups.definitions]
+
+
+def clause_of(condition: Condition) -> Clause:
+    """Put one of a segment's conditions in words."""
+    input_, ends = condition.input, tuple(end for end in (condition.low, condition.high) if end is not None)
+    if condition.values is None:
+        choices = [plain_labels(Intervals(input_, ends))[condition.low is not None] if ends else "given"]
+    else:
+        choices = [alternatives(input_, condition.values)] if condition.values else []
+    return Clause(
+        input_.name, "is", " or ".join(choices + ["rare"] * condition.others + ["missing"] * condition.missing)
+    )
 
 
 def run_label(groups: Intervals, first: int, last: int) -> str:

@@ -8,14 +8,14 @@ import numpy as np
 from tablebayes.base.arrays import Floats, Positions
 from tablebayes.model import terms
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import MISSING_LABEL, OTHERS_LABEL, Intervals
-from tablebayes.model.importance import surplus, telling_terms
+from tablebayes.model.groups import MISSING_LABEL, OTHERS_LABEL, Intervals, Segments
+from tablebayes.model.importance import effects, surplus, telling_terms
 from tablebayes.model.state import ModelState
 from tablebayes.report.formatting import scale_for
-from tablebayes.report.labels import plain_labels, run_label
+from tablebayes.report.labels import Clause, clause_of, plain_labels, run_label
 from tablebayes.report.rates import Rates, class_sizes, is_counted, rows_by_group
 
-SIGNS = 5  # for each class
+SIGNS, LONG_SIGNS = 5, 2  # for each class
 MOST_FEATURES = 60  # the most important, which are searched
 MOST_INTERVALS = 64  # among more, runs of neighbours are not tried
 TERMS_TRIED = 40  # for each class, since many are passed over
@@ -25,12 +25,6 @@ IN_A_SENTENCE = {
     "(e-mail)": "an e-mail address",
     "(number)": "a phone number, or one as long",
 }
-
-
-class Clause(NamedTuple):
-    name: str
-    verb: str
-    value: str
 
 
 class Sign(NamedTuple):
@@ -57,7 +51,13 @@ def signs_by_class(
     if model.positive is None:
         for signs in found.values():
             signs.sort(key=lambda sign: -sign.strength)
-    return [signs[:SIGNS] for signs in found.values()]
+    return [_first_signs(signs) for signs in found.values()]
+
+
+def _first_signs(signs: Sequence[Sign]) -> list[Sign]:
+    """Sentences of several clauses are slow to read, so only the first few of those are kept."""
+    too_many = [sign for sign in signs if len(sign.clauses) > 1][LONG_SIGNS:]
+    return [sign for sign in signs if sign not in too_many][:SIGNS]
 
 
 def signs_scale(model: ModelState, signs: Sequence[Sequence[Sign]]) -> float:
@@ -76,6 +76,8 @@ def _groups(model: ModelState, feature: Feature, at: int, classes: Sequence[int]
     if feature.is_pair:  # a cell is worth naming only if it says more than either of its columns does alone
         cells = by_group.reshape(feature.probability.shape)
         strengths *= strengths > np.vstack([_strengths(model, cells.sum(axis=axis)) for axis in (0, 1)]).max(axis=0)
+    if feature.expected is not None:  # a segment must itself help the class, beyond what its columns do
+        strengths *= effects(feature.points) > 0
     labels = [[IN_A_SENTENCE.get(label, label) for label in plain_labels(side)] for side in feature.groups]
     for class_ in classes:
         best = int(strengths[:, class_].argmax())
@@ -85,7 +87,9 @@ def _groups(model: ModelState, feature: Feature, at: int, classes: Sequence[int]
 
 
 def _clauses(feature: Feature, labels: list[list[str]], first: int, last: int) -> list[Clause]:
-    if first < last and isinstance(side := feature.groups[0], Intervals):
+    if isinstance(side := feature.groups[0], Segments):
+        return [*map(clause_of, side.rules[first])]
+    if first < last and isinstance(side, Intervals):
         return [Clause(side.name, "is", run_label(side, first, last))]
     slots = np.unravel_index(first, feature.share.shape)
     return [Clause(side.name, "is", own[slot]) for side, own, slot in zip(feature.groups, labels, slots, strict=True)]

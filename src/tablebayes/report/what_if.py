@@ -20,7 +20,7 @@ from tablebayes.model.importance import ranked
 from tablebayes.model.inputs import Column
 from tablebayes.report.labels import plain_labels
 from tablebayes.report.rates import largest
-from tablebayes.scoring.plan import Cuts, Exact, Folded, Matcher, MissingWords, Rule, ScoringPlan
+from tablebayes.scoring.plan import Conditions, Cuts, Exact, Folded, Matcher, Rule, ScoringPlan
 from tablebayes.scoring.scorecard import Card
 from tablebayes.scoring.values import NUMPY
 
@@ -49,7 +49,8 @@ class Field:
 
     def __init__(self, position: int, column: Column, plan: ScoringPlan) -> None:
         self.position, self.column = position, column
-        self.matchers = [own for own in plan.matchers if column.name in (c.name for c in own.input.columns)]
+        readers = [own for matcher in plan.matchers for own in matcher.readers]
+        self.matchers = [own for own in readers if column.name in (c.name for c in own.input.columns)]
         self.texts = [text for text in plan.texts if columns_of([text])[0].name == column.name]
         self.categories = [
             own.groups for own in self.matchers if isinstance(own.groups, Categories) and not own.input.transform
@@ -154,7 +155,7 @@ def _matcher(matcher: Matcher, fields: Mapping[str, Field]) -> tuple[dict[str, A
         "fields": [fields[column.name].position for column in input_.columns],
         "isDerived": bool(input_.transform),
         "formula": input_.compute(LISTS, lambda column: ["field", fields[column.name].position]),
-        "rules": [*map(_rule, rules)],
+        "rules": [_rule(rule, fields) for rule in rules],
         "missing": slots.index(matcher.missing_slot),
         "unseen": slots.index(matcher.unseen_slot),
         "otherwise": slots.index(matcher.default_slot),
@@ -163,13 +164,18 @@ def _matcher(matcher: Matcher, fields: Mapping[str, Field]) -> tuple[dict[str, A
     return document, slots
 
 
-def _rule(rule: Rule) -> dict[str, Any]:
+def _rule(rule: Rule, fields: Mapping[str, Field]) -> dict[str, Any]:
+    if isinstance(rule, Conditions):
+        sides, slots = zip(*(_matcher(matcher, fields) for matcher in rule.matchers), strict=True)
+        return {
+            "sides": sides,
+            "allowed": [own[at].astype(int).tolist() for own, at in zip(rule.allowed, slots, strict=True)],
+        }
     if isinstance(rule, Cuts):
         return {"cuts": rule.cuts}
     if isinstance(rule, Exact | Folded):
         slots = [[text_of(value), slot] for value, slot in rule.slots.items()]
         return {"exact" if isinstance(rule, Exact) else "folded": slots}
-    assert isinstance(rule, MissingWords)
     return {"missingWords": rule.words}
 
 

@@ -50,7 +50,17 @@ function compiled({ cuts, exact, folded, missingWords }, matcher) {
   return (value) => slots.get(folded ? fold(value) : value);
 }
 
+/** Finds the first segment whose conditions all hold. None holds for a value that is not known. */
+function segmentOf({ sides, allowed }, row) {
+  const holding = sides.map((side, at) => allowed[at][slotOf(side, row)]);
+  return holding[0].findIndex((_, segment) => holding.every((holds) => holds[segment]));
+}
+
 function slotOf(matcher, row) {
+  if (matcher.rules[0]?.sides) {
+    const segment = segmentOf(matcher.rules[0], row);
+    return segment < 0 ? matcher.missing : segment;
+  }
   const given = matcher.fields.map((field) => row[field]);
   if (given.includes(undefined)) return matcher.unseen;
   if (given.includes(ANOTHER)) return matcher.otherwise;

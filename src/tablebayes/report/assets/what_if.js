@@ -7,7 +7,7 @@ const CLOCK = /^(-?)(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?$/;
 
 const byId = (id) => document.getElementById(id);
 const form = document.querySelector(".what-if form");
-const sides = features.flatMap((feature) => feature.sides);
+const sides = features.flatMap((feature) => feature.sides).flatMap((side) => side.rules[0]?.sides ?? side);
 
 /** Fills a field's list of values, and returns a function that reads it as { value, hint }. */
 function reader(field, at) {
