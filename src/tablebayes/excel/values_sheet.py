@@ -22,7 +22,7 @@ class ValueLists:
     def __init__(self, blocks: Sequence[FeatureRows]) -> None:
         rows = [[Cell(name, Style.HEADING) for name in HEADER]]
         self._rows: dict[tuple[Groups, Words], range] = {}
-        for block in blocks:
+        for block in (block for block in blocks if not block.feature.terms):
             for groups in (reader.groups for side in block.feature.groups for reader in Matcher(side).readers):
                 if isinstance(groups, Categories) and (groups, None) not in self._rows:
                     for words, listed in _lists(block.feature.name, groups).items():

@@ -57,7 +57,7 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
     elif recipe.pairs is None:
         best, taken = _worth_pairing(lasting, strong, fit, recipe), {*data.rows.inputs, *recipe.not_derived}
         fit = with_pairs(fit, best, rows, data.n_jobs)
-        fit, ratios = with_ratios(fit, best, sample, rows, taken)
+        fit, ratios = with_ratios(fit, best, len(lasting), sample, rows, taken)
         fit, segments = with_segments(fit, [*best, *ratios], rows, taken, data.n_jobs)
         derived += [Derived((c.grouping.groups,), _as_given(c, recipe).smoothing) for c in ratios]
         derived += [Derived((groups,), PAIR_SMOOTHING, expected) for groups, expected in segments.items()]

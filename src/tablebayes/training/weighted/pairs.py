@@ -14,14 +14,13 @@ from tablebayes.model.groups import Intervals
 from tablebayes.training.weighted.columns import GroupedColumn
 from tablebayes.training.weighted.grouping import Grouping
 from tablebayes.training.weighted.held_out import HeldOutPoints, pair_points
-from tablebayes.training.weighted.residuals import Bytes, Quadratic, Residuals, share_of_loss
+from tablebayes.training.weighted.residuals import Bytes, Quadratic, Residuals, luck, share_of_loss
 from tablebayes.training.weighted.rows import Rows
 from tablebayes.training.weighted.weights import Fit, with_features
 
 MOST_PAIRS = 32
 ROUNDS, TRIED_IN_A_ROUND, ADDED_IN_A_ROUND = 4, 24, 10
 ROWS_PER_CELL = 8
-CHANCE_MARGIN, CHANCE_MARGIN_ALONE = 2.0, 10.0  # log-likelihood; the second where no column tells alone
 WORTH_READING = 0.002  # a pair must save this share of the log-loss
 WORTH_TRYING = 0.5  # of the gain that is needed, which the screen must promise
 BREVITY = -0.1  # power of a table's size: of two that explain about as much, the smaller is easier to read
@@ -41,8 +40,7 @@ def with_pairs(fit: Fit, columns: Sequence[GroupedColumn], counted: Rows, n_jobs
     screened = [_for_screening(choices, rows) for choices in sides]
     slots = np.array([side.placed(fit.rows) for side in screened], np.uint8)
     untried = list(combinations(range(len(columns)), 2))
-    # The gain that the luckiest of so many pairs stays under. Where no column tells alone, doubt more.
-    chance = (CHANCE_MARGIN if fit.features else CHANCE_MARGIN_ALONE) + math.log(len(untried))
+    chance = luck(fit, len(untried))
     room = MOST_PAIRS
     for _ in range(ROUNDS):
         residuals = Residuals.of(fit)

@@ -1,6 +1,5 @@
 """Ratios and differences of two numbers, added one at a time where they clearly save log-loss."""
 
-import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
@@ -24,13 +23,13 @@ from tablebayes.training.weighted.residuals import (
     Quadratic,
     Residuals,
     is_clearly_better,
+    luck,
     share_of_loss,
 )
 from tablebayes.training.weighted.rows import Rows
 from tablebayes.training.weighted.weights import Fit, with_features
 
 MOST_RATIOS, TRIED = 8, 8
-CHANCE_MARGIN = 2.0  # log-likelihood, beyond what the luckiest candidate would gain
 WORTH_TRYING = 0.5  # of the gain that is needed, which the screen must promise
 SCREENED_ROWS, SCREENED_GROUPS, ROWS_TO_CUT = 6_000, 8, 128
 ALIKE = 10  # two numbers are subtracted only if their spreads are within this factor
@@ -39,9 +38,12 @@ LARGEST_CUT = 1e15  # beyond it, a ratio has a divisor of 0
 
 
 def with_ratios(
-    fit: Fit, columns: Sequence[GroupedColumn], sample: Sample, counted: Rows, taken: Collection[str]
+    fit: Fit, columns: Sequence[GroupedColumn], width: int, sample: Sample, counted: Rows, taken: Collection[str]
 ) -> tuple[Fit, list[GroupedColumn]]:
-    """Return the fit and the inputs that were added. None is given a name that is `taken`."""
+    """Return the fit and the inputs that were added. None is given a name that is `taken`.
+
+    The columns are the best of `width`, and may owe that to luck.
+    """
     values, screened = InputValues(sample.batch), fit.rows.positions[:SCREENED_ROWS]
     numbers = {c.input: values.numbers(c.input).take(screened) for c in columns if _is_measured(c)}
     candidates = [input_ for input_ in _candidates(numbers) if input_.name not in taken]
@@ -54,11 +56,12 @@ def with_ratios(
         column = _grouped(candidates[at], sample, counted)
         return column, column_points(column, counted, fit.rows)
 
+    chance = luck(fit, width**2)
     added: list[GroupedColumn] = []
     is_open = np.ones(len(candidates), bool)
     while len(added) < MOST_RATIOS:
         residuals = Residuals.of(fit)
-        enough = share_of_loss(fit, WORTH_DERIVING) + (CHANCE_MARGIN + math.log(len(slots))) * residuals.dispersion**2
+        enough = share_of_loss(fit, WORTH_DERIVING) + chance * residuals.dispersion**2
         residuals = residuals._replace(by_row=residuals.by_row[: len(screened)])
         promise = residuals.excess(residuals.sums(slots, SCREENED_GROUPS + 1, whole, 1)).sum(axis=(1, 2))
         promise *= is_open * len(fit.rows) / len(screened)

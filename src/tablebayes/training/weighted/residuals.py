@@ -1,5 +1,6 @@
 """What a model still gets wrong, summed over cells of rows. Pairs, ratios and segments are all sought this way."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
@@ -13,6 +14,7 @@ from tablebayes.training.weighted.weights import PAIR_PRECISION, ROUNDING, Fit
 
 Bytes = NDArray[np.uint8]
 
+CHANCE_MARGIN, CHANCE_MARGIN_ALONE = 2.0, 10.0  # log-likelihood
 TRUSTED_WEIGHT = 2.5  # the quadratic model is not believed beyond it
 LEAST_LOSS = 0.01  # a row: added to a loss before a share of it is taken, since there is nothing to gain near 0
 WORTH_DERIVING = 0.01  # of the log-loss: what a ratio or a table of segments must save
@@ -73,6 +75,11 @@ class Quadratic(NamedTuple):
         return type(self)(
             self.slopes - shift * self.slopes[chosen], self.curvature - np.outer(shift, self.curvature[chosen])
         )
+
+
+def luck(fit: Fit, candidates: int) -> float:
+    """Return the gain that the luckiest of so many candidates stays under. Where no column tells alone, doubt more."""
+    return (CHANCE_MARGIN if fit.features else CHANCE_MARGIN_ALONE) + math.log(candidates)
 
 
 def share_of_loss(fit: Fit, share: float) -> float:
