@@ -109,7 +109,7 @@ def print_sizes(frame: DataFrame) -> None:
     with patch.object(Pass, "over", measured):
         model = tb.fit(frame, "y")
         model.evaluate(frame, cv=0)
-    print(f"\nTo predict, {len(pickle.dumps(Scorer(model.state))):,} bytes go out.")
+    print(f"\nTo predict in Python, {len(pickle.dumps(Scorer(model.state))):,} bytes go out.")
 
 
 def main() -> None:
@@ -139,15 +139,18 @@ def main() -> None:
         if options.sizes:
             print_sizes(train)
             return
-        print("| | Fit, seconds | Times as fast | Score, seconds | Log-loss |\n|---|---|---|---|---|")
+        print(
+            "| | Fit, seconds | Times as fast | Score, seconds | Times as fast | Log-loss |\n|---|---|---|---|---|---|"
+        )
         baseline = None
         for name, fit in fits.items():
             log_loss(fit(warm_up)(warm_up))
             predict, fitting = fastest(partial(fit, train))
             _, scoring = fastest(lambda predict=predict: log_loss(predict(train)))
-            baseline = baseline or fitting
+            baseline = baseline or (fitting, scoring)
             loss = log_loss(predict(held_out))
-            print(f"| {name} | {fitting:.1f} | {baseline / fitting:.1f} | {scoring:.1f} | {loss:.4f} |", flush=True)
+            cells = (f"{own:.1f} | {peer / own:.1f}" for own, peer in zip((fitting, scoring), baseline, strict=True))
+            print(f"| {name} | {' | '.join(cells)} | {loss:.4f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 from support.installed import installed
+from support.random_models import every_transform, random_rows, with_segments
 from support.spark import is_spark_3
 
 import tablebayes as tb
@@ -130,6 +131,12 @@ def test_reading_rules_hold(on_spark, trained, given, in_python):
 )
 def test_a_number_is_a_category_only_if_equal(on_spark, values, in_python):
     assert_local(categories_model([0.0, 1.0, 2.5]), on_spark, pl.DataFrame({"x": values}), in_python)
+
+
+@pytest.mark.parametrize("make", [every_transform, with_segments])
+def test_derived_features_need_no_python(on_spark, make):
+    state = make()
+    assert_local(tb.Model(state), on_spark, random_rows(state, seed=1, height=500), in_python=False)
 
 
 def test_a_collation_changes_nothing(session):

@@ -27,8 +27,6 @@ class Cells(NamedTuple):
 
 def cells_of(matchers: Sequence[Matcher], name: str, dialect: OnFrame) -> Cells:
     """Return the cells of the input that all these matchers read. `name` is how to refer to their `value`."""
-    if not all(isinstance(matcher.first, Cuts | Exact) for matcher in matchers):
-        raise NeedsPython("a rule has no translation")
     return (_of_text if matchers[0].input.kind is Kind.TEXT else _of_number)(matchers, name, dialect)
 
 

@@ -9,7 +9,7 @@ from tablebayes.export.sql.decisions import MOST_CLASSES, decided
 from tablebayes.export.sql.inline import normalising
 from tablebayes.model.inputs import Input
 from tablebayes.scoring.decide import Decision
-from tablebayes.scoring.plan import Matcher, ScoringPlan, Summand
+from tablebayes.scoring.plan import Conditions, Matcher, ScoringPlan, Summand
 
 # Past these, Spark takes longer to compile and run the expressions than to send the rows to Python.
 MOST_COLUMNS = 50
@@ -27,9 +27,9 @@ class Scoring(NamedTuple):
 
 def scoring(plan: ScoringPlan, decide: Decision, dialect: OnFrame) -> Scoring:
     """Raises NeedsPython if only the library can score this frame exactly, or if it is quicker."""
-    if any(feature.terms or feature.segments for feature in plan.features) or _is_large(plan):
-        raise NeedsPython("the model has terms or segments, or is large")
-    searches, by_slot = _searches(plan.matchers, dialect)
+    if plan.texts or _is_large(plan):
+        raise NeedsPython("the model has terms, or is large")
+    searches, by_slot = _searches((reader for matcher in plan.matchers for reader in matcher.readers), dialect)
     sums = {}
     for at, start in enumerate(plan.class_points.tolist()):  # in the library's order, so that sums are rounded alike
         terms = [_points(summand, at, by_slot, dialect) for summand in plan.summands]
@@ -65,11 +65,22 @@ def _searches(matchers: Iterable[Matcher], dialect: OnFrame) -> tuple[list[Expre
 
 def _points(summand: Summand, class_: int, by_slot: BySlot, dialect: OnFrame) -> str:
     points = [dialect.bound(number) for number in summand.points[:, class_].tolist()]
+    if isinstance(conditions := summand.matchers[0].first, Conditions):
+        return f"{array(points)}[{_segment(conditions, by_slot)}]"
     if len(summand.matchers) == 1:
         return by_slot(summand.matchers[0], points)
     first, second = summand.matchers
     row, column = by_slot(first, range(0, len(points), second.slots)), by_slot(second, range(second.slots))
     return f"{array(points)}[{row} + {column}]"
+
+
+def _segment(conditions: Conditions, by_slot: BySlot) -> str:
+    """Give the lowest bit that every input allows. Each segment has a bit, and all allow the next, which is missing."""
+    missing = 1 << conditions.allowed[0].shape[1]
+    inputs = zip(conditions.matchers, conditions.bits, strict=True)
+    masks = [by_slot(matcher, (bits | missing).tolist()) for matcher, bits in inputs]
+    fitting = f"({' & '.join(masks)})"
+    return f"BIT_COUNT(({fitting} & -{fitting}) - 1)"
 
 
 def _apart(sql: str) -> str:
