@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from support.applicants import applicants
 from support.installed import installed
-from support.random_models import feature_of, model_of, random_model, random_rows
+from support.random_models import feature_of, model_of, random_model, random_rows, with_segments
 
 import tablebayes as tb
 from tablebayes.api.library import Model
@@ -66,6 +66,12 @@ def test_no_name_is_cut_or_broken_and_the_page_needs_no_sideways_scrolling(opene
     page.run(UNFOLD)
     assert page.run("() => document.documentElement.scrollWidth") <= width
     assert page.run(BROKEN) == []
+
+
+def test_segments_fit_a_phone(opened):
+    page = opened(Model(with_segments()), width=360)
+    page.run(UNFOLD)
+    assert page.run("() => document.documentElement.scrollWidth") <= 360
 
 
 def test_markup_in_names_is_shown_as_text(opened):

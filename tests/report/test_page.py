@@ -182,7 +182,7 @@ def test_what_is_left_out_is_named_and_gets_no_chart_or_field():
     assert 'Already covered by other columns: "twin"' in repr(Model(state))
     assert page.count('id="feature-') == page.count('<div class="field ') == 1
     edited = text_of(Model(replace(state, recipe=replace(state.recipe, is_overruled=True))))
-    assert "was then edited" in edited
+    assert "may have been edited" in edited
     assert "Weight 0 noise twin" in edited
     assert "every row gets the same answer" in text_of(Model(model_of([idle, constant], method="weighted")))
 
@@ -193,7 +193,8 @@ def test_a_typed_in_model_has_a_report():
         {"class": list("AABB"), "feature": "age", "group": ["<= 30", "> 30"] * 2, "probability": [0.9, 0.1, 0.5, 0.5]}
     )
     text = text_of(tb.from_tables(classes, features))
-    assert "overall. It follows from a table that was typed in." in text
+    assert "typed in" in text
+    assert "overall. It follows from the probabilities in its table." in text
     assert "age is up to 30 38% have class = A, against 25% overall" in text  # 0.225 / (0.225 + 0.375)
     assert "up to 30 0.9000 0.5000" in text
 

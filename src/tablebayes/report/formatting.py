@@ -5,11 +5,15 @@ import re
 
 from markupsafe import Markup
 
+from tablebayes.base.arrays import Floats
 from tablebayes.base.formatting import escaped
+from tablebayes.model.conventions import FLOOR
+from tablebayes.model.importance import effects
 
 PALETTE = ("#4f93d8", "#ee8a3c", "#45b08c", "#a982d6", "#e5738a", "#c9b437", "#4fc0d4", "#a3866b")
 OTHER, POSITIVE = PALETTE[:2]
 ROUND_SHARES = (0.002, 0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
+NEUTRAL = 0.005  # points, which would be written as 0.00
 LONG_WORD = re.compile(r"[^\s-]{20,}")  # may not fit its place on a phone
 JOINT = re.compile(r"(?<=[_./])(?=[^\W\d_])|(?<=[a-z])(?=[A-Z])")  # in snake_case, dotted.names and CamelCase
 
@@ -48,6 +52,14 @@ def probability(chance: float) -> str:
 
 def fixed(number: float | None, digits: int = 3) -> str:
     return "–" if number is None else f"{number:z,.{digits}f}".replace("-", "−")
+
+
+def effect_text(points: Floats, class_: int) -> str:
+    """Write a group's effect on a class, given its points for each. That is endless where it rules some class out."""
+    effect = float(effects(points)[class_])
+    if abs(effect) < NEUTRAL:
+        return "0"
+    return ("+" if effect > 0 else "−") + ("∞" if points.min() <= FLOOR else fixed(abs(effect), 2))
 
 
 def rows_text(rows: float | None) -> str:

@@ -1,5 +1,6 @@
 """How the rows of a group divide among the classes: what the page's sentences and bars are made of."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,10 @@ def rows_by_group(model: ModelState, feature: Feature) -> Floats:
     """Return groups × classes: the counts, or what an edited or typed-in table makes of the classes' sizes."""
     rows = feature.counts if is_counted(feature) else feature.probability * class_sizes(model)
     return np.reshape(np.asarray(rows), (-1, len(model.classes)))
+
+
+def rates_of(model: ModelState, feature: Feature, groups: Sequence[int]) -> list[Rates]:
+    return [Rates(rows, is_counted(feature)) for rows in rows_by_group(model, feature)[list(groups)].tolist()]
 
 
 def largest(amounts: Floats, most: int) -> list[int]:

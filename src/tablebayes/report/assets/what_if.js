@@ -3,6 +3,7 @@
 
 const CLASSES_LISTED = 5;
 const CLASSES_WORKED = 3; // side by side in the arithmetic
+const UNSEEN = "The model has no group for this, so it is no evidence.";
 const CLOCK = /^(-?)(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?$/;
 
 const byId = (id) => document.getElementById(id);
@@ -30,14 +31,17 @@ function reader(field, at) {
     if (isEmpty) return { hint: control.type.startsWith("date") ? "not known" : "" }; // a date shows no placeholder
     if (field.omitted) return { hint: "Not among the values on this page, so not counted." };
     const value = typed(control, field);
-    return Number.isNaN(value) ? { hint: `Not a ${field.kind === "number" ? "number" : "whole date"}, so not counted.` } : { value };
+    if (!Number.isNaN(value)) return { value };
+    return { hint: `Not a ${field.kind === "number" ? "number" : "whole date"}, so not counted.` };
   };
 }
 
 function typed(control, field) {
   if (control.validity.badInput) return NaN;
-  const [, minus, hours, minutes, seconds = 0] = (field.kind === "number" && control.value.trim().match(CLOCK)) || [];
-  return hours ? (minus ? -1 : 1) * (hours * 3600 + minutes * 60 + Number(seconds)) : valueOf(control.value, field.kind);
+  const clock = field.kind === "number" && control.value.trim().match(CLOCK);
+  if (!clock) return valueOf(control.value, field.kind);
+  const [, minus, hours, minutes, seconds = 0] = clock;
+  return (minus ? -1 : 1) * (hours * 3600 + minutes * 60 + Number(seconds));
 }
 
 /** Whether a field was filled in, but none of the features that read it as it is has a group for the value. */
@@ -92,7 +96,8 @@ function showChances({ lines, chances, order }) {
   const line = (name, classes) => {
     const bar = classes.length === 1 ? painted(element("span", "bar"), classes[0]) : element("span", "bar");
     bar.style.setProperty("--w", `${100 * sum(classes.map((at) => chances[at]))}%`);
-    return element("div", "", element("span", "", ...wrappable(name)), bar, element("span", "number", percent(chances, classes)));
+    const number = element("span", "number", percent(chances, classes));
+    return element("div", "", element("span", "", ...wrappable(name)), bar, number);
   };
   const listed = leading(order, CLASSES_LISTED);
   const rest = order.filter((at) => !listed.includes(at));
@@ -138,7 +143,7 @@ function update() {
   const read = readers.map((each) => each());
   const row = read.map(({ value }) => value);
   read.forEach(({ hint }, at) => {
-    byId(`field-${at}-hint`).textContent = hint ?? (isUnseen(row, at) ? "The model has no group for this, so it is no evidence." : "");
+    byId(`field-${at}-hint`).textContent = hint ?? (isUnseen(row, at) ? UNSEEN : "");
   });
   byId("known").textContent = row.filter((value) => value !== undefined).length;
   const result = score(row);
