@@ -18,12 +18,11 @@ from tablebayes.training.tables import HeldOutScores, LearnedTables, Table, Trai
 from tablebayes.training.text.fit import learn_texts, text_tables, with_telling_texts
 from tablebayes.training.weighted.all_rows import on_all_rows
 from tablebayes.training.weighted.columns import GroupedColumn, smoothed_with_peers
+from tablebayes.training.weighted.combining import Combiner
 from tablebayes.training.weighted.held_out import PAIR_SMOOTHING, column_points
-from tablebayes.training.weighted.pairs import with_named_pairs, with_pairs
+from tablebayes.training.weighted.pairs import with_named_pairs
 from tablebayes.training.weighted.pruning import without_idle
-from tablebayes.training.weighted.ratios import with_ratios
 from tablebayes.training.weighted.screening import screen
-from tablebayes.training.weighted.segments import with_segments
 from tablebayes.training.weighted.weights import Fit, moderated, weights_on_top
 
 PAIRED_COLUMNS = 24  # pairs, ratios and segments are sought among this many of the most useful columns
@@ -56,11 +55,9 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
         fit = with_named_pairs(fit, _named(columns, recipe.pairs), rows, data.n_jobs)
     elif recipe.pairs is None:
         best, taken = _worth_pairing(lasting, strong, fit, recipe), {*data.rows.inputs, *recipe.not_derived}
-        fit = with_pairs(fit, best, rows, data.n_jobs)
-        fit, ratios = with_ratios(fit, best, len(lasting), sample, rows, taken)
-        fit, segments = with_segments(fit, [*best, *ratios], rows, taken, data.n_jobs)
+        fit, ratios, segments = Combiner(best, len(lasting), sample, rows, taken, data.n_jobs).combined(fit)
         derived += [Derived((c.grouping.groups,), _as_given(c, recipe).smoothing) for c in ratios]
-        derived += [Derived((groups,), PAIR_SMOOTHING, expected) for groups, expected in segments.items()]
+        derived += [Derived((groups,), PAIR_SMOOTHING, expected) for groups, expected in segments]
     named = [feature.groups for feature in fit.features if recipe.pairs and feature.is_pair]
     fit = without_idle(fit, keep_pairs=bool(named))
     if strong or weak:  # else only pairs are left, which pass a stricter test

@@ -26,10 +26,11 @@ from tablebayes.training.weighted.weights import Fit, with_features
 MOST_TABLES = 6
 STEPS = 16  # the most groups of one column that a split chooses among
 ROOTS = 8  # the first split gains nothing by itself, so several are tried
-SPLIT_PRICE = 0.25  # of what the luckiest split would gain by chance; held-out rows then judge the whole tree
+SPLIT_PRICE = 0.7  # of what the luckiest split would gain by chance; held-out rows then judge the whole tree
 WORTH_TESTED = 0.5  # of the usual saving, since ten different trees score the held-out rows less well than one will
 CHANCE_MARGIN = 3.0  # log-likelihood, as the root was chosen on all the rows
 NAMED_INPUTS = 3
+
 LEAST_EXPECTED = 1e-6  # of a row
 
 
@@ -37,8 +38,6 @@ def with_segments(
     fit: Fit, columns: Sequence[GroupedColumn], counted: Rows, taken: Collection[str], n_jobs: int | None
 ) -> tuple[Fit, dict[Segments, Floats]]:
     """Return the fit, and for each table that was added, the P(group | class) that the tables before it expect."""
-    if not any(feature.is_pair for feature in fit.features):  # where three columns act together, two show it
-        return fit, {}
     steps = [grouping for column in columns if (grouping := _steps(column, counted))]
     if len(steps) < 2:
         return fit, {}
@@ -50,7 +49,7 @@ def with_segments(
     added: dict[Segments, Floats] = {}
     while len(added) < MOST_TABLES:
         residuals, enough = Residuals.of(fit), share_of_loss(fit, WORTH_DERIVING)
-        price = SPLIT_PRICE * math.log(slots.shape[0] * last) * residuals.dispersion
+        price = SPLIT_PRICE * math.log(slots.shape[0] * last) * residuals.dispersion**2
         roots = [grower.first_splits(residuals)[0], *islice(telling, min(ROOTS, len(steps)))]
         tree = max(in_threads(partial(grower.grow, residuals, price=price), roots, n_jobs), key=lambda t: t.gain)
         if tree.gain < WORTH_TESTED * enough:
