@@ -73,10 +73,9 @@ def test_an_explanation_names_the_lines_of_the_feature_table(model):
     ]
 
 
-def test_the_terminal_and_the_report_show_the_line(model, tmp_path):
+def test_the_terminal_and_the_report_show_the_line(model):
     assert re.search(r"\(no evidence\) +0\.0000 +1\.6094", repr(model))
-    model.report(tmp_path / "report.html")
-    assert re.search(r"\(no evidence\)<td[^>]*><td>0\.000<td>1\.609", (tmp_path / "report.html").read_text("utf-8"))
+    assert re.search(r"\(no evidence\)<td[^>]*>1\.609<td[^>]*>0\.000", model.report().html)  # the positive class first
 
 
 def test_a_workbook_takes_edits_of_the_line_and_of_the_limit(model, tmp_path):
