@@ -11,6 +11,7 @@ import numpy as np
 from tablebayes.base.arrays import Flags, Floats, Positions
 from tablebayes.model.groups import Categories, Groups, Intervals
 
+LEAST_TOTAL = 1e-300  # so that no rows divide into shares of 0
 LEAST_COUNT = 1e-9  # in a monotone trend, since odds of 0 cannot be put in order
 LEAST_STEP = (
     1e-9  # in the odds of pooled intervals, so that rounding in a sum of points cannot turn a tie the wrong way
@@ -123,7 +124,8 @@ class Smoothing:
 def usual_groups(groups: Groups, special: tuple[int, ...]) -> Flags:
     """Mark the groups that are neither missing nor special."""
     is_usual = np.arange(len(groups)) < groups.missing_slot
-    is_usual[list(special)] = False
+    for slot in special:
+        is_usual[slot] = False
     return is_usual
 
 
@@ -148,7 +150,7 @@ def class_shares(counts: Floats) -> Floats:
 
 def neighbour_shares(run: Floats) -> Floats:
     """For each of a run of intervals, add the class shares of the one below to those of the one above."""
-    shares, total = _divided(run), np.zeros_like(run)
+    shares, total = _divided(run), np.zeros(run.shape)
     total[..., 1:, :] += shares[..., :-1, :]
     total[..., :-1, :] += shares[..., 1:, :]
     return total
@@ -161,13 +163,13 @@ def on_trend(run: Floats) -> Floats:
     whose rows have the mean place m is spread in proportion to the interval's share × exp(m × z).
     """
     share = _divided(run.sum(axis=-1, keepdims=True), axis=-2)
-    rank = (np.cumsum(share, axis=-2) - share / 2).clip(1e-9, 1 - 1e-9)
-    place = np.log(rank / (1 - rank))
-    place -= np.sum(share * place, axis=-2, keepdims=True)
-    place /= np.sqrt(np.sum(share * place**2, axis=-2, keepdims=True)).clip(min=1e-3)
-    mean = np.sum(_divided(run, axis=-2) * place, axis=-2, keepdims=True)
-    spread = _divided(share * np.exp((mean * place).clip(-50, 50)), axis=-2)
-    return np.asarray(spread * run.sum(axis=-2, keepdims=True))
+    rank = (share.cumsum(axis=-2) - share / 2).clip(1e-9, 1 - 1e-9)
+    place, mean_of = np.log(rank / (1 - rank)), share.swapaxes(-1, -2)
+    place -= mean_of @ place
+    place /= np.maximum(np.sqrt(mean_of @ place**2), 1e-3)
+    totals = run.sum(axis=-2, keepdims=True)
+    mean = place.swapaxes(-1, -2) @ run / np.maximum(totals, LEAST_TOTAL)
+    return np.asarray(_divided(share * np.exp((mean * place).clip(-50, 50)), axis=-2) * totals)
 
 
 def monotone_blocks(run: Floats, direction: int) -> Positions:
@@ -207,5 +209,4 @@ def expected_apart(counts: Floats) -> Floats:
 
 
 def _divided(counts: Floats, axis: int = -1) -> Floats:
-    total = counts.sum(axis=axis, keepdims=True)
-    return np.asarray(counts / np.where(total > 0, total, 1.0))
+    return np.asarray(counts / np.maximum(counts.sum(axis=axis, keepdims=True), LEAST_TOTAL))

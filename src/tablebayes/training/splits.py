@@ -30,8 +30,8 @@ class Splits(NamedTuple):
 
 def log_likelihood(counts: Floats) -> Floats:
     """Of each group's rows under its own class shares. The classes are the last axis."""
-    shares = counts / counts.sum(axis=-1, keepdims=True).clip(min=1e-300)
-    return np.asarray(np.sum(counts * np.log(shares.clip(min=1e-300)), axis=-1))
+    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
+    return np.asarray((counts * np.log(np.maximum(shares, 1e-300))).sum(axis=-1))
 
 
 def best_splits(counts: Floats, most: int) -> Splits:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tablebayes.base.arrays import Flags, Floats, Positions
+from tablebayes.base.arrays import Flags, Floats, Positions, Singles
 from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Groups, Terms
 from tablebayes.model.inputs import Input
@@ -23,7 +23,7 @@ from tablebayes.training.sample import Sample
 from tablebayes.training.tables import Table, TrainingData
 from tablebayes.training.text.vocabulary import common_terms
 from tablebayes.training.text.weights import Problem, Text, add_scores, log_odds, to_residuals
-from tablebayes.training.weighted.held_out import HeldOutPoints, Singles
+from tablebayes.training.weighted.held_out import HeldOutPoints
 from tablebayes.training.weighted.rows import FOLDS, Rows
 from tablebayes.training.weighted.weights import Fit, with_features
 

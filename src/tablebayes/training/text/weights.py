@@ -11,14 +11,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tablebayes.base.arrays import Codes, Floats, Positions
+from tablebayes.base.arrays import Codes, Floats, Positions, Singles
 from tablebayes.base.kernels import kernel
 from tablebayes.model import terms
 from tablebayes.model.groups import Terms
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.scoring.terms import HeldTerms
 from tablebayes.training.text.lbfgs import minimised
-from tablebayes.training.weighted.held_out import TINY, Singles
+from tablebayes.training.weighted.held_out import TINY
 from tablebayes.training.weighted.rows import FOLDS, Rows
 
 # A deviation's precision is PRECISION / count ** TRUST. A rare term's held-out points are mostly luck, which a free

@@ -28,6 +28,7 @@ CLEAR_LOSS, CLEAR_LOSS_PER_ROW = 10.0, 0.2
 SPARSE_ROWS, SPARSE_VALUES = 12, 50  # for each class: the rows of a value, and the values, past which merging is safe
 TRIFLE = 0.5  # of log-likelihood, which any merge may lose
 LEAST_SAY = 1 / 8  # a value's rows over the smoothing for each class; with less, its classes cannot place it
+TIE = 1e-6  # of log-likelihood: in a tie, a value stays in its group
 OUTSTANDING_MARGIN = 5.0  # log-likelihood, beyond what the luckiest of the values would gain
 
 
@@ -83,12 +84,13 @@ class CategoryTree:
             if (loss > TRIFLE and lost > room) or loss > max(CLEAR_LOSS, CLEAR_LOSS_PER_ROW * rows):
                 break
             steps += 1
-        return self._after(steps)
+        return self._with_folds_held_out(*self._after(steps))
 
     def at_most(self, most: int) -> Grouping:
+        """Merge down to so many groups, on all the rows."""
         if len(self.counts) <= most and not self._is_rare.any():
             return self.alone()
-        return self._after(self._tree[0].max() + 1 + self._is_rare.any() - most)
+        return self._after(self._tree[0].max() + 1 + self._is_rare.any() - most)[0]
 
     @cached_property
     def gain(self) -> float:
@@ -194,47 +196,50 @@ class CategoryTree:
 
     def _unmerged(self) -> Grouping:
         """Give each common value a group of its own."""
-        return self._grouping(np.arange(len(self._shrunk)), is_merged=False)
+        return self._with_folds_held_out(self._grouping(np.arange(len(self._shrunk))))
 
-    def _after(self, steps: int) -> Grouping:
-        """Make so many merges, but leave two groups."""
+    def _after(self, steps: int) -> tuple[Grouping, Floats]:
+        """Make so many merges, but leave two groups. Then put each value in the group that fits it best.
+
+        Also return the logarithm of each group's class shares.
+        """
         labels, merges = self._tree
         into = np.arange(labels.max() + 1)
         for _, _, kept, merged in merges[: max(0, min(steps, len(merges) - 1 + int(self._is_rare.any())))]:
             into[into == merged] = kept
-        return self._grouping(np.unique(into[labels], return_inverse=True)[1], is_merged=True)
+        labels = np.unique(into, return_inverse=True)[1][labels]
+        centres = summed(self._believed, labels, labels.max() + 1)
+        log_shares = np.log(centres / centres.sum(axis=1, keepdims=True))
+        fits = self._shrunk @ log_shares.T
+        fits[np.arange(len(labels)), labels] += TIE
+        used = list(dict.fromkeys(fits.argmax(axis=1).tolist()))  # in the order of their first values
+        return self._grouping(fits[:, used].argmax(axis=1)), log_shares[used]
 
-    def _grouping(self, labels: Positions, is_merged: bool) -> Grouping:
-        """Put each value in the group that fits it best, and likewise with each fold held out."""
+    def _grouping(self, labels: Positions) -> Grouping:
+        """`labels` are the groups of the common values. The rare ones go in a last group, as any other value."""
         common = np.flatnonzero(~self._is_rare)
-        fold, value, class_, rows, starts = self._by_fold
-        fold, value = fold[starts], value[starts]
-        slots = np.full(len(self.counts), -1)
-        if is_merged:
-            centres = summed(self._believed, labels, labels.max() + 1)
-            log_shares = np.log(centres / centres.sum(axis=1, keepdims=True))
-            fits = np.zeros((len(self.counts), len(centres)))
-            fits[common] = self._shrunk @ log_shares.T
-            fits[common, labels] += 1e-6  # in a tie, a value stays where it is
-            used = list(dict.fromkeys(fits[common].argmax(axis=1).tolist()))  # in the order of their first values
-            fits, log_shares = fits[:, used], log_shares[used]
-            slots[common] = fits[common].argmax(axis=1)
-            moved = (fits[value] - np.add.reduceat(rows[:, None] * log_shares.T[class_], starts)).argmax(axis=1)
-        else:
-            slots[common] = labels
-            moved = slots[value]
-        members: list[list[Value]] = [[] for _ in range(slots.max() + 1 + self._is_rare.any())]
-        for at in common.tolist():
-            members[slots[at]] += self.values.members[at]
-        slots[self._is_rare] = len(members) - 1
-        grouping = Grouping.of(self.prebins, replace(self.values, members=tuple(map(tuple, members))), slots)
+        members: list[list[Value]] = [[] for _ in range(labels.max() + 1 + self._is_rare.any())]
+        for at, label in zip(common.tolist(), labels.tolist(), strict=True):
+            members[label] += self.values.members[at]
+        slots = np.full(len(self.counts), len(members) - 1)
+        slots[common] = labels
+        return Grouping.of(self.prebins, replace(self.values, members=tuple(map(tuple, members))), slots)
 
-        held_out = np.tile(grouping.slots, (FOLDS, 1))
+    def _with_folds_held_out(self, grouping: Grouping, log_shares: Floats | None = None) -> Grouping:
+        """Add where each value goes without each fold, and which groups stand out. Merged ones have `log_shares`."""
+        fold, value, class_, rows, starts = self._by_fold
+        fold, value, slots = fold[starts], value[starts], grouping.slots[: len(self.counts)]
+        moved = slots[value]
+        if log_shares is not None:
+            fits = np.zeros((len(self.counts), len(log_shares)))
+            fits[~self._is_rare] = self._shrunk @ log_shares.T
+            fits[~self._is_rare, slots[~self._is_rare]] += TIE
+            moved = (fits[value] - np.add.reduceat(rows[:, None] * log_shares.T[class_], starts)).argmax(axis=1)
+        held_out = np.tile(grouping.slots.astype(np.int32), (FOLDS, 1))
         rest = self.sizes[value] - np.add.reduceat(rows, starts)
         if self._is_rare.any():
-            held_out[fold, value] = np.where(
-                self._is_rare[value] | (rest < self._least_rows[value]), len(members) - 1, moved
-            )
+            is_rare = self._is_rare[value] | (rest < self._least_rows[value])
+            held_out[fold, value] = np.where(is_rare, grouping.groups.missing_slot - 1, moved)
         else:
             held_out[fold, value] = np.where(rest < 1e-9, grouping.groups.unseen_slot, moved)
         outstanding = np.bincount(slots, self.sizes * self._is_outstanding) > np.bincount(slots, self.sizes) / 2
@@ -243,16 +248,18 @@ class CategoryTree:
 
 def _merges(counts: Floats) -> list[tuple[float, float, int, int]]:
     """Merge groups down to one. A step is the log-likelihood lost, the smaller group's rows, and the two groups."""
-    fit = log_likelihood(counts)
+    fit, rows = log_likelihood(counts), counts.sum(axis=1).tolist()
     loss = fit[:, None] + fit - log_likelihood(counts[:, None] + counts)
     np.fill_diagonal(loss, np.inf)
-    is_left = np.ones(len(counts), bool)
     merges = []
     for _ in range(len(counts) - 1):
         kept, merged = divmod(int(loss.argmin()), len(counts))
-        merges.append((float(loss[kept, merged]), min(counts[kept].sum(), counts[merged].sum()), kept, merged))
+        merges.append((float(loss[kept, merged]), min(rows[kept], rows[merged]), kept, merged))
+        rows[kept] += rows[merged]
         counts[kept] += counts[merged]
-        fit[kept], is_left[merged] = log_likelihood(counts[kept]), False
-        loss[kept] = loss[:, kept] = np.where(is_left, fit[kept] + fit - log_likelihood(counts[kept] + counts), np.inf)
+        counts[merged] = 0
+        with_kept = log_likelihood(counts[kept] + counts)
+        fit[kept], fit[merged] = with_kept[merged], np.inf  # so merging with a group that is gone loses everything
+        loss[kept] = loss[:, kept] = fit[kept] + fit - with_kept
         loss[kept, kept] = loss[merged] = loss[:, merged] = np.inf
     return merges

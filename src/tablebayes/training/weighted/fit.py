@@ -64,8 +64,10 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
         fit = moderated(fit, belief, picked=(len(strong) + len(weak)) / len(lasting))
     # The other weights must be right once a date's level is no evidence, so it comes last and leaves them as they are.
     levels = [column for column in columns if column.input in passing and column.gain > 0]
-    on_top = weights_on_top(fit, [column_points(column, rows, fit.rows) for column in levels])
-    fits = (fit, on_top) if fit.loss - on_top.loss > LEVEL_GAIN else (fit,)
+    fits = [fit]
+    if levels:
+        on_top = weights_on_top(fit, [column_points(column, rows, fit.rows) for column in levels])
+        fits += [on_top] * (fit.loss - on_top.loss > LEVEL_GAIN)
 
     weights = {f.groups: _rounded(w) for each in fits for f, w in zip(each.features, each.weights, strict=True)}
     pairs = named or [groups for groups, weight in weights.items() if len(groups) == 2 and weight]

@@ -6,16 +6,13 @@ Weights fitted on in-sample points would go to identifiers and rare values, whic
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tablebayes.base.arrays import Floats, Positions
+from tablebayes.base.arrays import Codes, Floats, Singles
 from tablebayes.model.groups import Groups, Segments
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.training.weighted.columns import GroupedColumn
 from tablebayes.training.weighted.grouping import Grouping
 from tablebayes.training.weighted.rows import FOLDS, Rows
-
-Singles = NDArray[np.float32]
 
 PAIR_SMOOTHING = Smoothing(apart=3.0)
 TINY = 1e-6  # of a row: keeps the points finite when the user asks for no smoothing
@@ -57,9 +54,9 @@ def pair_points(first: Grouping, second: Grouping, rows: Rows) -> HeldOutPoints:
     return HeldOutPoints(groups, _by_row(groups, points, slots, rows))
 
 
-def _by_row(groups: tuple[Groups, ...], points: Floats, slots: Positions, rows: Rows) -> Singles:
+def _by_row(groups: tuple[Groups, ...], points: Floats, slots: Codes, rows: Rows) -> Singles:
     """Look up each row in its fold's table. A slot that is no group gives nothing."""
-    others = np.moveaxis(points[..., 1:] - points[..., :1], -1, 0)
-    table = np.zeros((*others.shape[:2], *(side.slots for side in groups)), np.float32)
+    table = np.zeros((rows.classes - 1, FOLDS, *(side.slots for side in groups)), np.float32)
+    others = (points[..., 1:] - points[..., :1]).transpose(-1, *range(points.ndim - 1))
     table[tuple(map(slice, others.shape))] = others
     return np.asarray(table.reshape(len(table), -1).take(rows.folds * table[0, 0].size + slots, axis=1))

@@ -7,9 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tablebayes.base.arrays import Floats
+from tablebayes.base.arrays import Floats, Singles
 from tablebayes.base.kernels import kernel
-from tablebayes.training.weighted.held_out import Singles
 from tablebayes.training.weighted.weights import PAIR_PRECISION, ROUNDING, Fit
 
 Bytes = NDArray[np.uint8]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
 from tablebayes.model.inputs import Input
+from tablebayes.scoring.binning import count_slots
 from tablebayes.training.folds import deal
 from tablebayes.training.prebinning import Prebins
 from tablebayes.training.sample import Sample, row_hashes
@@ -55,11 +56,14 @@ class Rows:
     def take(self, kept: Positions) -> Self:
         return type(self)(self.positions[kept], self.folds[kept], self.weights[kept], self.labels[kept], self.classes)
 
-    def count_by_fold(self, slots: Positions, size: int) -> Floats:
+    def count_by_fold(self, slots: Codes, size: int) -> Floats:
         """Count the rows, which are in these of `size` slots, as folds × slots × classes."""
-        cells = (self.folds * size + slots) * self.classes + self.labels
-        counts = np.bincount(cells, self.weights, FOLDS * size * self.classes)
-        return np.asarray(counts, np.float64).reshape(FOLDS, size, self.classes)
+        (counts,) = count_slots(slots[None], [size], self._fold_and_class, FOLDS * self.classes, self.weights)
+        return np.ascontiguousarray(counts.reshape(size, FOLDS, self.classes).swapaxes(0, 1))
+
+    @cached_property
+    def _fold_and_class(self) -> Codes:
+        return (self.folds * self.classes + self.labels).astype(np.int32)
 
     @cached_property
     def class_rows(self) -> Floats:

@@ -8,7 +8,7 @@ from itertools import chain, cycle, islice
 
 import numpy as np
 
-from tablebayes.base.arrays import Flags, Floats, Positions
+from tablebayes.base.arrays import Flags, Floats, Positions, Singles
 from tablebayes.base.threads import in_threads
 from tablebayes.model.conditions import Condition
 from tablebayes.model.groups import Categories, Groups, Intervals, Segments, without_collisions
@@ -16,7 +16,7 @@ from tablebayes.model.inputs import SEGMENTS_NAME
 from tablebayes.training.weighted.categories import CategoryTree
 from tablebayes.training.weighted.columns import ROWS_TO_PLACE_IN_A_PAIR, GroupedColumn
 from tablebayes.training.weighted.grouping import Grouping
-from tablebayes.training.weighted.held_out import PAIR_SMOOTHING, HeldOutPoints, Singles
+from tablebayes.training.weighted.held_out import PAIR_SMOOTHING, HeldOutPoints
 from tablebayes.training.weighted.intervals import even_intervals
 from tablebayes.training.weighted.residuals import WORTH_DERIVING, Bytes, Residuals, is_clearly_better, share_of_loss
 from tablebayes.training.weighted.rows import FOLDS, Rows
@@ -86,7 +86,7 @@ def _points_without(fit: Fit, grower: Grower, residuals: Residuals, root: Split,
     is_seen = rows.folds != fold
     tree = grower.grow(residuals._replace(by_row=residuals.by_row * is_seen[:, None]), root, price)
     cells, size = np.where(is_seen, tree.leaves, len(tree.paths)), len(tree.paths) + 1
-    counted, expected = rows.count_by_fold(cells, size).sum(axis=0), _expected_rows(fit, cells, size)
+    counted, expected = rows.count_by_fold(cells.astype(np.int32), size).sum(axis=0), _expected_rows(fit, cells, size)
     points = np.log((counted + PAIR_SMOOTHING.apart) / (expected + PAIR_SMOOTHING.apart)).astype(np.float32).T
     return np.asarray((points[1:] - points[0]).take(tree.leaves, axis=1) * ~is_seen)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tablebayes.base.arrays import Floats, Positions
+from tablebayes.base.arrays import Floats, Positions, Singles
 from tablebayes.model.groups import Intervals
 from tablebayes.model.smoothing import (
     Smoothing,
@@ -18,8 +18,6 @@ from tablebayes.model.smoothing import (
 from tablebayes.training.weighted.grouping import Grouping
 from tablebayes.training.weighted.rows import Rows
 
-Amount = Floats | float
-
 SHARES = np.array([0.1, 0.3, 1, 2, 4, 8, 16, 32, 64, 128, 256, 1_024, 4_096, 16_000, 64_000])
 NEIGHBOURS = np.array([0, 0.5, 1.5, 4, 10, 40])
 TRENDS = np.array([0, 0.3, 0.6, 0.85, 1])
@@ -29,6 +27,10 @@ SHARES_COST = 0.1 * np.log(SHARES / 4) ** 2
 SPECIAL_COST = 0.3 * np.log(SHARES / 8) ** 2
 NEIGHBOURS_COST = 0.6 * np.log((NEIGHBOURS + 0.5) / 10) ** 2
 TRENDS_COST = 1.0 * (TRENDS - 0.6) ** 2
+COSTS = TRENDS_COST[:, None, None] + NEIGHBOURS_COST[:, None] + SHARES_COST
+# How much each mix takes of a count's parts: the count itself, the class shares, the neighbours and the trend.
+MIXES = np.array([(1 - t, s, n, t) for t in TRENDS for n in NEIGHBOURS for s in SHARES], np.float32)
+PLAIN_MIXES = MIXES[: len(SHARES)]  # with no neighbours or trend
 POOLED = 1.0  # without it, a class of three rows would be ruled out wherever those three did not fall
 MOST_CELLS = 1_000  # of fold × group × class, on which every mix of the amounts is tried
 TINY = 1e-9  # keeps a logarithm finite where a class has no rows outside a fold
@@ -57,48 +59,50 @@ class SmoothingSearch:
             by_fold = rows.count_by_fold(grouping.held_out(rows), groups.slots)
         is_usual, shares = usual_groups(groups, grouping.special), class_shares(rest) + TINY
         self.is_ordered = isinstance(groups, Intervals) and is_usual.sum() > 1
-        # The count, and what one unit each of shares, neighbours and trend adds to it.
         parts = np.zeros((4 if self.is_ordered else 2, *rest.shape))
         run = rest[:, is_usual]
         parts[0], parts[1] = rest, shares
         parts[1][:, is_usual] = (class_shares(run) + TINY) * group_sizes(groups)[is_usual, None]
         if self.is_ordered:
-            parts[2][:, is_usual], parts[3][:, is_usual] = neighbour_shares(run), on_trend(run) - run
+            parts[2][:, is_usual], parts[3][:, is_usual] = neighbour_shares(run), on_trend(run)
         # The counts may be of all rows, and the sample may have more of a rare class than they have.
         rates = rows.class_rows / grouping.slot_counts.sum(axis=0)
         fold, group, class_ = np.nonzero(by_fold[:, : len(groups)])
         self.rows = by_fold[fold, group, class_].astype(np.float32)
-        self.own = parts[:, fold, group, class_]
-        self.expected = (parts @ rates)[:, fold, group] * (shares[fold, 0, class_] / (shares @ rates)[fold, 0])
+        self.own = parts[:, fold, group, class_].astype(np.float32)
+        expected = (parts @ rates)[:, fold, group] * (shares[:, 0] / (shares @ rates))[fold, class_]
+        self.expected = expected.astype(np.float32)
         self.usual_cells, self.special_cells = np.flatnonzero(is_usual[group]), np.flatnonzero(~is_usual[group])
 
     def gains(self) -> Gains:
         cells = self.usual_cells
         if self.is_ordered and len(cells) > MOST_CELLS:
             cells = np.random.default_rng(0).choice(cells, MOST_CELLS, replace=False)
-        trends, neighbours = (TRENDS, NEIGHBOURS) if self.is_ordered else (TRENDS[:1], NEIGHBOURS[:1])
-        usual = self._gain(cells, SHARES[:, None], neighbours[:, None, None], trends[:, None, None, None])
-        usual = usual.reshape(len(trends), len(neighbours), -1) * len(self.usual_cells) / max(1, len(cells))
-        return Gains(usual, self._gain(self.special_cells, SHARES[:, None]))
+        if self.is_ordered:
+            usual = self._gains(cells, MIXES).reshape(len(TRENDS), len(NEIGHBOURS), -1)
+        else:
+            usual = self._gains(cells, PLAIN_MIXES).reshape(1, 1, -1)
+        return Gains(usual * (len(self.usual_cells) / max(1, len(cells))), self._gains(self.special_cells, PLAIN_MIXES))
 
     def gain(self, smoothing: Smoothing) -> float:
-        usual = self._gain(self.usual_cells, smoothing.shares, smoothing.neighbours, smoothing.trend)
-        return float(usual + self._gain(self.special_cells, smoothing.special_shares or smoothing.shares))
+        usual = 1 - smoothing.trend, smoothing.shares, smoothing.neighbours, smoothing.trend
+        special = 1, smoothing.special_shares or smoothing.shares, 0, 0
+        mixes = np.array([[usual], [special]], np.float32)
+        return float((self._gains(self.usual_cells, mixes[0]) + self._gains(self.special_cells, mixes[1])).item())
 
-    def _gain(self, cells: Positions, shares: Amount, neighbours: Amount = 0.0, trend: Amount = 0.0) -> Floats:
-        def smoothed(parts: Floats) -> Floats:
-            count = parts[0] + neighbours * parts[2] + trend * parts[3] if self.is_ordered else parts[0]
-            return np.asarray(count.astype(np.float32) + (shares * parts[1]).astype(np.float32))
-
-        ratio = smoothed(self.own[:, cells]) / smoothed(self.expected[:, cells])
-        return np.asarray(np.log(ratio, out=ratio) @ self.rows[cells], np.float64)
+    def _gains(self, cells: Positions, mixes: Singles) -> Floats:
+        if not len(cells):
+            return np.zeros(len(mixes))
+        mixes = mixes[:, : len(self.own)]
+        ratios = mixes @ self.own.take(cells, axis=1)
+        ratios /= mixes @ self.expected.take(cells, axis=1)
+        return np.asarray(np.log(ratios, out=ratios) @ self.rows.take(cells), np.float64)
 
 
 def best_smoothing(gains: Gains, grouping: Grouping) -> Smoothing:
     usual, special = gains
     trends, neighbours, _ = usual.shape
-    cost = TRENDS_COST[:trends, None, None] + NEIGHBOURS_COST[:neighbours, None] + SHARES_COST
-    trend, neighbour, share = np.unravel_index((usual - cost).argmax(), usual.shape)
+    trend, neighbour, share = np.unravel_index((usual - COSTS[:trends, :neighbours]).argmax(), usual.shape)
     has_special = grouping.special or grouping.groups.missing
     return Smoothing(
         shares=float(SHARES[share]),

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tablebayes.base.arrays import Flags, Floats, Positions
-from tablebayes.training.weighted.held_out import Singles
+from tablebayes.base.arrays import Flags, Floats, Positions, Singles
 from tablebayes.training.weighted.residuals import Bytes, Residuals
 
 DEPTH = 4

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tablebayes.base.arrays import Flags, Floats
-from tablebayes.training.weighted.held_out import HeldOutPoints, Singles
+from tablebayes.base.arrays import Flags, Floats, Singles
+from tablebayes.training.weighted.held_out import HeldOutPoints
 from tablebayes.training.weighted.rows import Rows
 
 MEAN_WEIGHT = 1.0  # the textbook's, toward which the mean of the weights is drawn
@@ -108,8 +108,8 @@ class Fit:
 
     def slope_and_root(self, feature: HeldOutPoints) -> tuple[float, Singles]:
         """The loss's slope along a feature's weight, and a vector whose dot products give the curvature."""
-        slope = np.einsum("cr,cr->r", feature.points, self.residuals[1:]).sum(dtype=np.float64)
-        return float(slope), np.einsum("cr,cr->r", feature.points, self._root[1:])
+        slope = float(np.vdot(feature.points, self.residuals[1:]))
+        return slope, np.einsum("cr,cr->r", feature.points, self._root[1:])
 
     def with_prior(self, prior: Prior) -> "Fit":
         """Change the prior, and keep the costly sums over the rows."""
