@@ -6,8 +6,17 @@ from scipy.special import logsumexp
 from support.tables import classic, customers, log_loss
 
 import tablebayes as tb
+from tablebayes.base.kinds import Kind
+from tablebayes.io.batch import Batch
+from tablebayes.model.inputs import Input
 from tablebayes.model.smoothing import Smoothing
+from tablebayes.training.inputs import InputSpec
+from tablebayes.training.prebinning import prebin
+from tablebayes.training.sample import Sample
+from tablebayes.training.weighted.columns import smoothed
+from tablebayes.training.weighted.grouping import stacks
 from tablebayes.training.weighted.held_out import HeldOutPoints
+from tablebayes.training.weighted.intervals import even_intervals
 from tablebayes.training.weighted.rows import Rows
 from tablebayes.training.weighted.weights import Prior, fit_weights
 
@@ -134,3 +143,28 @@ def test_a_likely_leak_is_named():
     tb.fit(data, "y")  # a warning here would fail the test
     with pytest.warns(tb.TableBayesWarning, match='"refund" alone nearly determines'):
         tb.fit(data.with_columns(refund=(pl.col("y") == "A") ^ (pl.int_range(pl.len()) % 100 == 0)), "y")
+
+
+def test_a_table_that_is_its_own_sample_is_counted_as_a_pass_over_it_would():
+    data = customers(600).with_columns(pl.col("spend").cast(pl.String))
+    data[3, "spend"] = "4o"
+    # Weights, even of 1, are counted in a pass of their own.
+    plain, weighed = tb.fit(data, "y"), tb.fit(data, "y", sample_weight=np.ones(600))
+    assert plain.feature_table().equals(weighed.feature_table())
+    assert plain.notes == weighed.notes
+    assert '"spend": 1 unreadable value counted as missing.' in plain.notes
+
+
+def test_a_column_is_smoothed_alike_alone_and_in_a_stack():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 3, 900).astype(np.int32)
+    X = random.normal(size=(900, 5)) + y[:, None] * np.linspace(0, 0.5, 5)
+    X[random.random(X.shape) < 0.05] = np.nan
+    sample = Sample(Batch.of(pl.DataFrame(X)), y, 3, 900, 1.0, None, np.ones(3))
+    prebins = prebin(sample, [InputSpec(Input.of(name, Kind.NUMBER), False) for name in sample.batch.columns], False, 1)
+    rows, groupings = Rows.of(sample, prebins), [even_intervals(own, 6) for own in prebins]
+    assert stacks(groupings) == [[0, 1, 2, 3, 4]]
+    for together in smoothed(groupings, rows):
+        (alone,) = smoothed([together.grouping], rows)
+        assert together.smoothing == alone.smoothing
+        assert together.gain == pytest.approx(alone.gain, abs=1e-3)

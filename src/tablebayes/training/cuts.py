@@ -50,7 +50,7 @@ def nearest_gaps(rows: Floats, groups: int) -> Positions:
     """The places after which to cut a run of cells into groups of equal size, as nearly as may be."""
     if len(rows) < 2:
         return np.empty(0, np.intp)
-    below = np.cumsum(rows[:-1])
+    below = rows[:-1].cumsum()
     wanted = np.arange(1, groups) * (below[-1] + rows[-1]) / groups
     nearest = ((below[:-1] + below[1:]) / 2).searchsorted(wanted)
     return np.array(sorted(set(nearest.tolist())), np.intp)

@@ -4,6 +4,7 @@ Numbers are cut on the sample. Categories can be many, or rare, so they are grou
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from tablebayes.training.splits import log_likelihood
 from tablebayes.training.tables import TrainingData
 from tablebayes.training.weighted.codes import are_codes, possible_codes
 from tablebayes.training.weighted.columns import GroupedColumn, group_categories, group_numbers, smoothed
-from tablebayes.training.weighted.grouping import summed
+from tablebayes.training.weighted.grouping import Grouping, summed
 from tablebayes.training.weighted.rows import Rows
 
 ENOUGH_ROWS = 200  # in the sample, of the groups in which a column tells the class
@@ -45,13 +46,14 @@ def on_all_rows(
     by_name = {column.groups.name: column for column in prebins}
     codes = {name: found for name, column in by_name.items() if (found := possible_codes(column, sample))}
     rows = Rows.of(in_periods(sample, date), [*prebins, *codes.values()], texts)
-    numbers = {name: group_numbers(c, rows) for name, c in by_name.items() if isinstance(c.groups, Intervals)}
+    ordered = [column for column in prebins if isinstance(column.groups, Intervals)]
+    n_jobs = rows.worth_threads(data.n_jobs)
+    numbers = {column.name: column for column in group_numbers(ordered, rows, n_jobs)}
     for name, column in codes.items():
         if are_codes(column, numbers[name], rows):
             by_name[name] = column
             del numbers[name]
-    layout = [(numbers[name].grouping if name in numbers else column).groups for name, column in by_name.items()]
-    counts = data.count([(groups,) for groups in layout], grow=True)
+    counts = _counts(data, sample, [numbers[name].grouping if name in numbers else c for name, c in by_name.items()])
     counted = {cells.groups[0].name: cells.in_order() for cells in counts.features}
     if not sample.is_whole:
         tables = {name: cells.counts / sample.row_weights for name, cells in counted.items()}
@@ -67,10 +69,21 @@ def on_all_rows(
             elif boosts:
                 by_name[name] = placed_in(sample, column, column.groups)
         rows = Rows.of(in_periods(sample, date), list(by_name.values()), texts) if boosts else rows
-        for name, grouped in numbers.items():
-            numbers[name] = smoothed(replace(grouped.grouping, prebins=by_name[name]).recounted(tables[name]), rows)
+        recounted = [replace(c.grouping, prebins=by_name[name]).recounted(tables[name]) for name, c in numbers.items()]
+        numbers = dict(zip(numbers, smoothed(recounted, rows, n_jobs), strict=True))
     columns = [numbers.get(name) or group_categories(column, rows) for name, column in by_name.items()]
     return AllRows(columns, [_table(column, counted[column.name]) for column in columns], rows, counts, sample)
+
+
+def _counts(data: TrainingData, sample: Sample, columns: Sequence[Grouping | Prebins]) -> Counts:
+    """Count all the rows in these groups, unless they are just the sample's rows, which are counted already."""
+    if not sample.is_whole or sample.unit or data.rows.labelling.weight:
+        return data.count([(column.groups,) for column in columns], grow=True)
+    features = [FeatureCounts((c.groups,), c.slot_counts if isinstance(c, Grouping) else c.counts) for c in columns]
+    read = (source.name for column in columns for source in column.groups.input.columns)
+    unreadable = Counter({name: sample.batch.unreadable.get(name, 0) for name in read})
+    by_class = np.bincount(sample.labels, minlength=sample.classes).astype(np.float64)
+    return Counts(data.class_counts.classes, by_class, features, +unreadable)
 
 
 def _table(column: GroupedColumn, counted: FeatureCounts) -> FeatureCounts:

@@ -35,7 +35,7 @@ def possible_codes(prebins: Prebins, sample: Sample) -> Prebins | None:
 
 def are_codes(codes: Prebins, as_numbers: GroupedColumn, rows: Rows) -> bool:
     """Say whether the column predicts far better as categories."""
-    in_order = smoothed(even_intervals(as_numbers.grouping.prebins, USUAL_GROUPS), rows)
+    (in_order,) = smoothed([even_intervals(as_numbers.grouping.prebins, USUAL_GROUPS)], rows)
     blank = in_order.gains.special.max() if in_order.gains else 0.0
     return bool(CategoryTree(codes, rows).gain + blank > max(TIMES_AS_MUCH * in_order.gain, as_numbers.gain + MORE))
 

@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
 from tablebayes.base.arrays import Floats
+from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Categories
 from tablebayes.model.inputs import Input
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.training.prebinning import Prebins
 from tablebayes.training.weighted.categories import CategoryTree
-from tablebayes.training.weighted.grouping import Grouping
+from tablebayes.training.weighted.grouping import Grouping, stacks
 from tablebayes.training.weighted.intervals import clear_intervals, even_intervals, interval_choices
 from tablebayes.training.weighted.rows import Rows
 from tablebayes.training.weighted.smoothing import Gains, SmoothingSearch, best_smoothing
@@ -60,16 +63,21 @@ class GroupedColumn:
         return [*even, clear if clear.groups.missing_slot > 1 else even[1]]
 
 
-def group_numbers(prebins: Prebins, rows: Rows) -> GroupedColumn:
-    simplest, *others = (smoothed(grouping, rows) for grouping in interval_choices(prebins))
+def group_numbers(columns: Sequence[Prebins], rows: Rows, n_jobs: int | None = 1) -> list[GroupedColumn]:
+    choices = [interval_choices(prebins) for prebins in columns]
+    tried = iter(smoothed(list(chain.from_iterable(choices)), rows, n_jobs))
+    return [_simplest_of_best(*islice(tried, len(own))) for own in choices]
+
+
+def _simplest_of_best(simplest: GroupedColumn, *others: GroupedColumn) -> GroupedColumn:
     return next((other for other in others if other.gain > simplest.gain + CLEARLY_BETTER), simplest)
 
 
 def group_categories(prebins: Prebins, rows: Rows) -> GroupedColumn:
     tree = CategoryTree(prebins, rows)
     if prebins.is_final:
-        return smoothed(tree.alone(), rows)
-    column = smoothed(tree.best(), rows)
+        return smoothed([tree.alone()], rows)[0]
+    (column,) = smoothed([tree.best()], rows)
     if tree.has_few_values or column.gains is None:
         return column
     # Groups that were merged by their classes always seem to tell something.
@@ -77,13 +85,21 @@ def group_categories(prebins: Prebins, rows: Rows) -> GroupedColumn:
     return replace(column, gain=tree.gain + blank)
 
 
-def smoothed(grouping: Grouping, rows: Rows) -> GroupedColumn:
-    if len(grouping.groups) < 2:
-        return GroupedColumn(grouping, Smoothing())
-    search = SmoothingSearch(grouping, rows)
+def smoothed(groupings: Sequence[Grouping], rows: Rows, n_jobs: int | None = 1) -> list[GroupedColumn]:
+    """Give each grouping the smoothing that suits it best."""
+    alike = [[groupings[at] for at in stack] for stack in stacks(groupings)]
+    found = chain.from_iterable(in_threads(partial(_smoothed_stack, rows=rows), alike, n_jobs))
+    by_grouping = {column.grouping: column for column in found}
+    return [by_grouping[grouping] for grouping in groupings]
+
+
+def _smoothed_stack(groupings: Sequence[Grouping], rows: Rows) -> list[GroupedColumn]:
+    if len(groupings[0].groups) < 2:
+        return [GroupedColumn(grouping, Smoothing()) for grouping in groupings]
+    search = SmoothingSearch(groupings, rows)
     gains = search.gains()
-    smoothing = best_smoothing(gains, grouping)
-    return GroupedColumn(grouping, smoothing, search.gain(smoothing), gains)
+    smoothings = list(map(best_smoothing, gains, groupings))
+    return list(map(GroupedColumn, groupings, smoothings, search.gain(smoothings), gains))
 
 
 def smoothed_with_peers(columns: Sequence[GroupedColumn]) -> list[GroupedColumn]:

@@ -44,18 +44,19 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
     sample, prebins, passing, *_ = prepared
     date = Input((recipe.time,)) if recipe.time else next(iter(passing), None)
     columns, counted, rows, counts, sample = on_all_rows(data, sample, prebins, prepared.texts, date)
+    n_jobs = rows.worth_threads(data.n_jobs)
     columns = smoothed_with_peers([_as_given(column, recipe) for column in columns])
     lasting = [column for column in columns if column.input not in passing and _earns_its_place(column)]
-    fit, strong, weak, belief = screen(lasting, rows, data.n_jobs, is_gentle=recipe.monotone == "auto")
+    fit, strong, weak, belief = screen(lasting, rows, n_jobs, is_gentle=recipe.monotone == "auto")
     texts = learn_texts(data, sample, rows, prepared.texts, recipe.smoothing)
     if (with_texts := with_telling_texts(fit, texts, rows)) is not fit:
         fit, belief = with_texts, 1.0
     derived: list[Derived] = []
     if recipe.pairs:
-        fit = with_named_pairs(fit, _named(columns, recipe.pairs), rows, data.n_jobs)
+        fit = with_named_pairs(fit, _named(columns, recipe.pairs), rows, n_jobs)
     elif recipe.pairs is None:
         best, taken = _worth_pairing(lasting, strong, fit, recipe), {*data.rows.inputs, *recipe.not_derived}
-        fit, ratios, segments = Combiner(best, len(lasting), sample, rows, taken, data.n_jobs).combined(fit)
+        fit, ratios, segments = Combiner(best, len(lasting), sample, rows, taken, n_jobs).combined(fit)
         derived += [Derived((c.grouping.groups,), _as_given(c, recipe).smoothing) for c in ratios]
         derived += [Derived((groups,), PAIR_SMOOTHING, expected) for groups, expected in segments]
     named = [feature.groups for feature in fit.features if recipe.pairs and feature.is_pair]
@@ -66,7 +67,7 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
     levels = [column for column in columns if column.input in passing and column.gain > 0]
     fits = [fit]
     if levels:
-        on_top = weights_on_top(fit, [column_points(column, rows, fit.rows) for column in levels])
+        on_top = weights_on_top(fit, [points for _, points in column_points(levels, rows, fit.rows)])
         fits += [on_top] * (fit.loss - on_top.loss > LEVEL_GAIN)
 
     weights = {f.groups: _rounded(w) for each in fits for f, w in zip(each.features, each.weights, strict=True)}

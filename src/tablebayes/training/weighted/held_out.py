@@ -3,15 +3,19 @@
 Weights fitted on in-sample points would go to identifiers and rare values, which only recall the answer.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from tablebayes.base.arrays import Codes, Floats, Singles
+from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Groups, Segments
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.training.weighted.columns import GroupedColumn
-from tablebayes.training.weighted.grouping import Grouping
+from tablebayes.training.weighted.grouping import Grouping, stacks
 from tablebayes.training.weighted.rows import FOLDS, Rows
 
 PAIR_SMOOTHING = Smoothing(apart=3.0)
@@ -33,14 +37,25 @@ class HeldOutPoints:
         return self.is_pair or any(isinstance(groups, Segments) for groups in self.groups)
 
 
-def column_points(column: GroupedColumn, counted: Rows, scored: Rows) -> HeldOutPoints:
-    """`scored` is all or some of the `counted` rows."""
-    grouping, groups = column.grouping, column.grouping.groups
-    rest = grouping.without_each_fold(counted.count_by_fold(grouping.placed(counted), groups.slots))
-    smoothed = column.smoothing.smoothed((groups,), rest)
+def column_points(
+    columns: Sequence[GroupedColumn], counted: Rows, scored: Rows, n_jobs: int | None = 1
+) -> Iterator[tuple[GroupedColumn, HeldOutPoints]]:
+    """Yield each column with its points, those that are alike together. `scored` is all or some of `counted`."""
+    positions = stacks([column.grouping for column in columns], [column.smoothing for column in columns])
+    alike = [[columns[at] for at in stack] for stack in positions]
+    points = in_threads(partial(_points_of_alike, counted=counted, scored=scored), alike, n_jobs)
+    return zip(chain.from_iterable(alike), chain.from_iterable(points), strict=True)
+
+
+def _points_of_alike(columns: Sequence[GroupedColumn], counted: Rows, scored: Rows) -> list[HeldOutPoints]:
+    groupings, groups = [column.grouping for column in columns], columns[0].grouping.groups
+    rest = np.array([g.without_each_fold(counted.count_by_fold(g.placed(counted), groups.slots)) for g in groupings])
+    smoothed = columns[0].smoothing.smoothed((groups,), rest)
     smoothed += TINY * (1 + rest.sum(axis=-1, keepdims=True))  # a class with no rows here is spread as the others are
-    points = np.log(smoothed / smoothed.sum(axis=1, keepdims=True))
-    return HeldOutPoints((groups,), _by_row((groups,), points, grouping.held_out(scored), scored))
+    return [
+        HeldOutPoints((grouping.groups,), _by_row((groups,), points, grouping.held_out(scored), scored))
+        for grouping, points in zip(groupings, np.log(smoothed / smoothed.sum(axis=-2, keepdims=True)), strict=True)
+    ]
 
 
 def pair_points(first: Grouping, second: Grouping, rows: Rows) -> HeldOutPoints:

@@ -1,9 +1,11 @@
 """Intervals for the weighted method: cuts where the class clearly changes, and even steps between them."""
 
 import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -36,8 +38,9 @@ def interval_choices(prebins: Prebins) -> list[Grouping]:
     has_missing, special = bool(prebins.counts[len(counts)].any()), _special_values(prebins)
     most = max(MOST_GROUPS, GROUPS_PER_CLASS * counts.shape[1]) - has_missing
     clear = best_splits(counts, most - 1).worthwhile(STRICTNESS, NEGLIGIBLE * (MOST_GROUPS / most) ** 2)
-    clear = np.union1d(clear, np.append(special - 1, special).clip(0, len(counts) - 2))
-    wanted = int(np.clip(counts.sum() // ROWS_PER_GROUP, 2, USUAL_GROUPS - has_missing))
+    if len(special):
+        clear = np.union1d(clear, np.append(special - 1, special).clip(0, len(counts) - 2))
+    wanted = min(max(2, int(counts.sum() // ROWS_PER_GROUP)), USUAL_GROUPS - has_missing)
     filled = _filled(prebins, clear, wanted + len(special))
     choices = [clear, filled] if len(special) * 2 < len(clear) < len(filled) else [filled]
     groupings = [Grouping.cut_after(prebins, _wide_enough(prebins, gaps)) for gaps in choices]
@@ -98,30 +101,35 @@ def _filled(prebins: Prebins, gaps: Positions, wanted: int) -> Positions:
     runs = list(pairwise([0, *(gaps + 1).tolist(), len(rows)]))
     parts = [1] * len(runs)
     by_run = np.add.reduceat(prebins.counts[: len(rows)], [start for start, _ in runs]) + 0.5
-    mixed = by_run.sum(axis=1) - np.sum(by_run**2, axis=1) / by_run.sum(axis=1)  # rows × Gini impurity
-    for _ in range(wanted - len(runs)):
-        if divisible := [at for at, (start, end) in enumerate(runs) if end - start > parts[at]]:
-            parts[max(divisible, key=lambda at: mixed[at] / (parts[at] + 0.5))] += 1
-    added = [_even_gaps(prebins, rows, *run, count) for run, count in zip(runs, parts, strict=True) if count > 1]
-    return np.unique(np.concatenate([gaps, *added]))
+    sizes = by_run.sum(axis=1)
+    mixed = (sizes - (by_run**2).sum(axis=1) / sizes).tolist()  # rows × Gini impurity
+    # Each further part of a run has a smaller claim.
+    claims = sorted(
+        (-mixed[at] / (held + 0.5), at)
+        for at, (start, end) in enumerate(runs)
+        for held in range(1, min(end - start, 1 + wanted - len(runs)))
+    )
+    for _, at in claims[: wanted - len(runs)]:
+        parts[at] += 1
+    added = (_even_gaps(prebins, rows, *run, count) for run, count in zip(runs, parts, strict=True) if count > 1)
+    return np.array(sorted({*gaps.tolist(), *chain.from_iterable(added)}), np.intp)
 
 
-def _even_gaps(prebins: Prebins, rows: Floats, start: int, end: int, parts: int) -> Positions:
+def _even_gaps(prebins: Prebins, rows: Floats, start: int, end: int, parts: int) -> Sequence[int]:
     assert isinstance(prebins.groups, Intervals)
     if parts == end - start:
-        return np.arange(start, end - 1)
+        return range(start, end - 1)
     gaps = nearest_gaps(rows[start:end], parts)
     if prebins.groups.input.cut_kind is not Kind.NUMBER:
-        return start + gaps
-    cuts, below = prebins.groups.cuts[start : end - 1], np.cumsum(rows[start:end])
+        return [start + gap for gap in gaps.tolist()]
+    cuts, below = prebins.groups.cuts[start : end - 1], rows[start:end].cumsum().tolist()
     leeway = LEEWAY * below[-1] / parts
-    firsts, lasts = below.searchsorted(below[gaps] - leeway), below[:-1].searchsorted(below[gaps] + leeway, "right")
-    return np.array(
-        [
-            start + min(range(first, last), key=lambda near: (_roundness(cuts[near]), abs(near - gap)))
-            for gap, first, last in zip(gaps.tolist(), firsts.tolist(), lasts.tolist(), strict=True)
-        ]
-    )
+
+    def roundest_near(gap: int) -> int:
+        first, last = bisect_left(below, below[gap] - leeway), bisect_right(below, below[gap] + leeway, hi=len(cuts))
+        return min([(_roundness(cuts[near]), abs(near - gap), near) for near in range(first, last)])[-1]
+
+    return [start + roundest_near(gap) for gap in gaps.tolist()]
 
 
 @lru_cache(maxsize=1024)

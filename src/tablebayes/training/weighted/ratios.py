@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +12,7 @@ from tablebayes.model.inputs import Input
 from tablebayes.model.transforms import NUDGE, TRANSFORMS
 from tablebayes.scoring.values import NUMPY, InputValues
 from tablebayes.training.inputs import InputSpec
-from tablebayes.training.prebinning import placed_in, prebin_chunk
+from tablebayes.training.prebinning import Prebins, placed_in, prebin_chunk
 from tablebayes.training.sample import Sample
 from tablebayes.training.weighted.columns import GroupedColumn, group_numbers
 from tablebayes.training.weighted.held_out import HeldOutPoints, column_points
@@ -50,12 +49,7 @@ def with_ratios(
     if not candidates:
         return fit, []
     slots, whole = _rough_slots(candidates, numbers), np.zeros(len(screened), np.uint8)
-
-    @cache
-    def grouped(at: int) -> tuple[GroupedColumn, HeldOutPoints]:
-        column = _grouped(candidates[at], sample, counted)
-        return column, column_points(column, counted, fit.rows)
-
+    grouped: dict[Input, tuple[GroupedColumn, HeldOutPoints]] = {}
     chance = luck(fit, width**2)
     added: list[GroupedColumn] = []
     is_open = np.ones(len(candidates), bool)
@@ -65,11 +59,13 @@ def with_ratios(
         residuals = residuals._replace(by_row=residuals.by_row[: len(screened)])
         promise = residuals.excess(residuals.sums(slots, SCREENED_GROUPS + 1, whole, 1)).sum(axis=(1, 2))
         promise *= is_open * len(fit.rows) / len(screened)
-        tried = [at for at in np.argsort(-promise)[:TRIED].tolist() if promise[at] > WORTH_TRYING * enough]
+        tried = [candidates[at] for at in np.argsort(-promise)[:TRIED] if promise[at] > WORTH_TRYING * enough]
         if not tried:
             break
-        gains = Quadratic.of(fit, (fit.slope_and_root(grouped(at)[1]) for at in tried)).gains
-        column, points = grouped(tried[gains.argmax()])
+        new = _grouped([input_ for input_ in tried if input_ not in grouped], sample, counted)
+        grouped |= {column.input: (column, points) for column, points in column_points(new, counted, fit.rows)}
+        gains = Quadratic.of(fit, (fit.slope_and_root(grouped[input_][1]) for input_ in tried)).gains
+        column, points = grouped[tried[gains.argmax()]]
         if gains.max() < enough / 2 or not is_clearly_better(better := with_features(fit, [points]), fit, enough):
             break
         fit = better
@@ -113,12 +109,17 @@ def _rough_slots(candidates: Sequence[Input], numbers: dict[Input, Floats]) -> B
     return np.asarray(slots)
 
 
-def _grouped(input_: Input, sample: Sample, rows: Rows) -> GroupedColumn:
-    (prebins,) = prebin_chunk(sample, [InputSpec(input_, is_categorical=False)]).values()
+def _grouped(inputs: Sequence[Input], sample: Sample, rows: Rows) -> list[GroupedColumn]:
+    prebins = prebin_chunk(sample, [InputSpec(input_, is_categorical=False) for input_ in inputs])
+    return group_numbers([_with_real_cuts(own, sample) for own in prebins.values()], rows)
+
+
+def _with_real_cuts(prebins: Prebins, sample: Sample) -> Prebins:
     assert isinstance(prebins.groups, Intervals)
     assert prebins.edges is not None
     # No cut may part two values that differ only by rounding, or two that were divided by 0.
     cuts, below, above = np.array(prebins.groups.cuts), prebins.edges[:-1], prebins.edges[1:]
     is_real = (above - below > NUDGE * np.maximum(10, np.abs(cuts))) & (np.abs(cuts) < LARGEST_CUT)
     groups = replace(prebins.groups, cuts=tuple(cuts[is_real].tolist()), span=None)
-    return group_numbers(placed_in(sample, prebins, groups)._replace(edges=None), rows)
+    placed = prebins if is_real.all() else placed_in(sample, prebins, groups)
+    return placed._replace(groups=groups, edges=None)

@@ -18,6 +18,7 @@ from tablebayes.training.sample import Sample, row_hashes
 
 FOLDS = 10
 RARE_CLASS_SHARE = 0.25  # of an even share of the rows: what a class keeps when only some rows are used
+THREAD_SCORES = 40_000  # rows × classes; with fewer, threads mostly wait for each other
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,10 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def worth_threads(self, n_jobs: int | None) -> int | None:
+        """Return `n_jobs`, or 1 if the rows are too few to gain by threads."""
+        return n_jobs if len(self) * self.classes >= THREAD_SCORES else 1
 
     def at_most(self, most: int) -> Self:
         """Keep about so many rows, with enough of every class."""

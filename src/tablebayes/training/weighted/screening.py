@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from tablebayes.base.arrays import Floats
-from tablebayes.base.threads import in_threads
 from tablebayes.training.weighted.columns import GroupedColumn, smoothed_alike
 from tablebayes.training.weighted.held_out import HeldOutPoints, column_points
 from tablebayes.training.weighted.pairs import MOST_PAIRS
@@ -49,17 +47,16 @@ def screen(columns: Sequence[GroupedColumn], rows: Rows, n_jobs: int | None, is_
         strong = [column for column in ranked if column.gain > (MANY_VALUES_GAIN if column.has_many_values else HARM)]
     best = _margins(ranked).max(initial=0)
     scored = rows.at_most(MOST_POINTS // ((len(strong) + MOST_PAIRS) * (rows.classes - 1)))
-    points_of = partial(column_points, counted=rows, scored=scored)
-    points = dict(zip(strong, in_threads(points_of, strong, n_jobs), strict=True))
-    originals = {crc32(own.points.tobytes()): column for column, own in reversed(points.items())}.values()
+    points = dict(column_points(strong, rows, scored, n_jobs))
+    originals = {crc32(points[column].points.data): column for column in reversed(strong)}.values()
     copies, strong = set(strong) - set(originals), [column for column in strong if column in originals]
     ranked = [column for column in ranked if column not in copies]
     # Among columns that are each near the bar, picking the luckier would overrate them and waste the others.
     clear = [column for column in strong if column.gain > math.log(len(ranked)) + CLEAR_MARGIN]
     if not is_gentle and len(weak := smoothed_alike(ranked[len(clear) :])) > FEW_WEAK:
         total = np.zeros((rows.classes - 1, len(scored)), np.float32)
-        for column in in_threads(points_of, weak, n_jobs):
-            total += column.points
+        for _, own in column_points(weak, rows, scored, n_jobs):
+            total += own.points
         together = HeldOutPoints((), total)
         margin = first_fit(scored, []).loss - first_fit(scored, [together]).loss - WEAK_MARGIN
         if margin > _doubt(rows):

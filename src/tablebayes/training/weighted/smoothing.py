@@ -1,5 +1,6 @@
 """How much to smooth a column: as much as best predicts each fold from the others."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,54 +50,66 @@ class Gains(NamedTuple):
 
 
 class SmoothingSearch:
-    """Holds the parts of the smoothed count, for each fold, group and class that has rows."""
+    """Holds the parts of the smoothed count, for each fold, group and class that has rows.
 
-    def __init__(self, grouping: Grouping, rows: Rows) -> None:
-        groups = grouping.groups
-        by_fold = rows.count_by_fold(grouping.placed(rows), groups.slots)
-        rest = pooled(grouping.without_each_fold(by_fold), POOLED)
-        if grouping.held_out_slots is not None:
-            by_fold = rows.count_by_fold(grouping.held_out(rows), groups.slots)
-        is_usual, shares = usual_groups(groups, grouping.special), class_shares(rest) + TINY
+    The groupings are of one form, and every array has an axis for them first.
+    """
+
+    def __init__(self, groupings: Sequence[Grouping], rows: Rows) -> None:
+        groups, special = groupings[0].groups, groupings[0].special
+        counted = [rows.count_by_fold(own.placed(rows), groups.slots) for own in groupings]
+        rest = pooled(np.array(list(map(Grouping.without_each_fold, groupings, counted))), POOLED)
+        scored = np.array(
+            [
+                by_fold if own.held_out_slots is None else rows.count_by_fold(own.held_out(rows), groups.slots)
+                for own, by_fold in zip(groupings, counted, strict=True)
+            ]
+        )
+        is_usual, shares = usual_groups(groups, special), class_shares(rest) + TINY
         self.is_ordered = isinstance(groups, Intervals) and is_usual.sum() > 1
         parts = np.zeros((4 if self.is_ordered else 2, *rest.shape))
-        run = rest[:, is_usual]
+        run = rest[:, :, is_usual]
         parts[0], parts[1] = rest, shares
-        parts[1][:, is_usual] = (class_shares(run) + TINY) * group_sizes(groups)[is_usual, None]
+        parts[1][:, :, is_usual] = (class_shares(run) + TINY) * group_sizes(groups)[is_usual, None]
         if self.is_ordered:
-            parts[2][:, is_usual], parts[3][:, is_usual] = neighbour_shares(run), on_trend(run)
+            parts[2][:, :, is_usual], parts[3][:, :, is_usual] = neighbour_shares(run), on_trend(run)
         # The counts may be of all rows, and the sample may have more of a rare class than they have.
-        rates = rows.class_rows / grouping.slot_counts.sum(axis=0)
-        fold, group, class_ = np.nonzero(by_fold[:, : len(groups)])
-        self.rows = by_fold[fold, group, class_].astype(np.float32)
-        self.own = parts[:, fold, group, class_].astype(np.float32)
-        expected = (parts @ rates)[:, fold, group] * (shares[:, 0] / (shares @ rates))[fold, class_]
-        self.expected = expected.astype(np.float32)
+        rates = (rows.class_rows / np.array([own.slot_counts for own in groupings]).sum(axis=1))[:, None, :, None]
+        fold, group, class_ = np.nonzero(scored[:, :, : len(groups)].any(axis=0))
+        expected = (parts @ rates)[:, :, fold, group, 0] * (shares / (shares @ rates))[:, fold, 0, class_]
+        self.rows = scored[:, fold, group, class_].astype(np.float32)
+        self.own = parts[:, :, fold, group, class_].astype(np.float32).swapaxes(0, 1)
+        self.expected = expected.astype(np.float32).swapaxes(0, 1)
         self.usual_cells, self.special_cells = np.flatnonzero(is_usual[group]), np.flatnonzero(~is_usual[group])
 
-    def gains(self) -> Gains:
+    def gains(self) -> list[Gains]:
         cells = self.usual_cells
         if self.is_ordered and len(cells) > MOST_CELLS:
             cells = np.random.default_rng(0).choice(cells, MOST_CELLS, replace=False)
         if self.is_ordered:
-            usual = self._gains(cells, MIXES).reshape(len(TRENDS), len(NEIGHBOURS), -1)
+            usual = self._gains(cells, MIXES).reshape(-1, *COSTS.shape)
         else:
-            usual = self._gains(cells, PLAIN_MIXES).reshape(1, 1, -1)
-        return Gains(usual * (len(self.usual_cells) / max(1, len(cells))), self._gains(self.special_cells, PLAIN_MIXES))
+            usual = self._gains(cells, PLAIN_MIXES)[:, None, None]
+        usual *= len(self.usual_cells) / max(1, len(cells))
+        return list(map(Gains, usual, self._gains(self.special_cells, PLAIN_MIXES)))
 
-    def gain(self, smoothing: Smoothing) -> float:
-        usual = 1 - smoothing.trend, smoothing.shares, smoothing.neighbours, smoothing.trend
-        special = 1, smoothing.special_shares or smoothing.shares, 0, 0
-        mixes = np.array([[usual], [special]], np.float32)
-        return float((self._gains(self.usual_cells, mixes[0]) + self._gains(self.special_cells, mixes[1])).item())
+    def gain(self, smoothings: Sequence[Smoothing]) -> list[float]:
+        """Return what each grouping gains with its own smoothing, over all its cells."""
+        usual = np.array([[(1 - s.trend, s.shares, s.neighbours, s.trend)] for s in smoothings], np.float32)
+        special = np.array([[(1, s.special_shares or s.shares, 0, 0)] for s in smoothings], np.float32)
+        return list((self._gains(self.usual_cells, usual) + self._gains(self.special_cells, special))[:, 0].tolist())
 
     def _gains(self, cells: Positions, mixes: Singles) -> Floats:
-        if not len(cells):
-            return np.zeros(len(mixes))
-        mixes = mixes[:, : len(self.own)]
-        ratios = mixes @ self.own.take(cells, axis=1)
-        ratios /= mixes @ self.expected.take(cells, axis=1)
-        return np.asarray(np.log(ratios, out=ratios) @ self.rows.take(cells), np.float64)
+        """Return groupings × mixes. The groupings may share the mixes, or each have its own."""
+        gains = np.zeros((len(self.rows), mixes.shape[-2]))
+        own, expected, rows = (each.take(cells, axis=-1) for each in (self.own, self.expected, self.rows))
+        # One grouping at a time stays in the processor's cache.
+        for at in range(len(gains) if len(cells) else 0):
+            amounts = (mixes if mixes.ndim == 2 else mixes[at])[:, : own.shape[1]]
+            ratios = amounts @ own[at]
+            ratios /= amounts @ expected[at]
+            gains[at] = np.log(ratios, out=ratios) @ rows[at]
+        return gains
 
 
 def best_smoothing(gains: Gains, grouping: Grouping) -> Smoothing:

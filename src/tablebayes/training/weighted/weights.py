@@ -18,7 +18,8 @@ STARTING_WEIGHT, STARTING_TOTAL = 0.5, 3.0  # these keep the first probabilities
 LEAST_INFORMATION = 4.0  # or a model that is never wrong would be blunted most
 MODERATION = 0.25  # less than MacKay's π / 8, since the priors already hold the weights back
 
-MOST_STEPS, STEP_SIZES = 30, 3.0 ** -np.arange(8)
+MOST_STEPS, SHORTER, LONGER = 30, 3.0 ** -np.arange(1, 8), (2, 4, 8)  # the sizes of a step besides 1
+FALLS_SHORT = 0.6  # of what the slope promises. A step to the bottom of a parabola saves 0.5
 CLOSE_ENOUGH = 0.05  # of log-likelihood, over all rows
 SMALL_LOSS, RESOLUTION = 10.0, 1e-5  # below the first it must be closer in proportion; float32 tells no finer
 ROUNDING = 1e-6  # added to a curvature, in proportion, to outweigh the rounding of float32 where features are copies
@@ -145,7 +146,7 @@ class Fit:
     def curvature(self) -> Floats:
         return self.data_curvature + self._prior[1] + np.diag(ROUNDING * np.diag(self.data_curvature))
 
-    @property
+    @cached_property
     def slope(self) -> Floats:
         centres, precisions = self._prior
         return np.asarray(self._derivatives[0] + precisions @ (self.parameters - centres))
@@ -154,6 +155,11 @@ class Fit:
     def is_free(self) -> Flags:
         """The parameters that are not held at the bound of 0."""
         return np.append(self.weights > 0, np.ones(self.rows.classes, bool))
+
+    @property
+    def bounds(self) -> Floats:
+        """The least that each parameter may be."""
+        return np.repeat([0, -np.inf], [len(self.features), self.rows.classes])
 
     @cached_property
     def is_column(self) -> Flags:
@@ -227,19 +233,33 @@ def _optimised(fit: Fit) -> Fit:
         step = _newton_step(fit)
         if -fit.slope @ step < max(CLOSE_ENOUGH * min(1, fit.loss / SMALL_LOSS), RESOLUTION * fit.loss):
             break
-        for size in STEP_SIZES:
-            better = replace(fit, parameters=fit.parameters + size * step)
-            if better.objective < fit.objective:
-                break
-        else:
+        if (better := _along(fit, step)) is None:
             break
         fit = better
     return fit
 
 
+def _along(fit: Fit, step: Floats) -> Fit | None:
+    """Take as much of a step as lowers the objective, or return None if no part of it does."""
+
+    def moved(size: float) -> Fit:
+        return replace(fit, parameters=np.maximum(fit.parameters + size * step, fit.bounds))
+
+    best = moved(1)
+    if best.objective >= fit.objective:
+        return next((shorter for shorter in map(moved, SHORTER) if shorter.objective < fit.objective), None)
+    # Where the classes are nearly separable, each step falls far short, and a longer one costs less than a new one.
+    if fit.objective - best.objective > FALLS_SHORT * -fit.slope @ step:
+        for longer in map(moved, LONGER):
+            if longer.objective >= best.objective:
+                break
+            best = longer
+    return best
+
+
 def _newton_step(fit: Fit) -> Floats:
     """The best step on the quadratic model that leaves no weight negative, by an active set."""
-    lowest = np.append(-fit.weights, np.full(fit.rows.classes, -np.inf))
+    lowest = fit.bounds - fit.parameters
     slope, curvature = fit.slope, fit.curvature
     is_free = fit.is_free | (slope < 0)
     step = np.zeros(len(slope))
