@@ -1,3 +1,4 @@
+import gc
 from typing import NamedTuple
 
 import polars as pl
@@ -19,6 +20,11 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--engines"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("engine")])
         items[:] = [item for item in items if not item.get_closest_marker("engine")]
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from walking the imported libraries again and again."""
+    gc.freeze()
 
 
 class Result(NamedTuple):

@@ -1,5 +1,6 @@
 import tracemalloc
 import zipfile
+from io import BytesIO
 
 import numpy as np
 import openpyxl
@@ -30,14 +31,27 @@ def model():
     return tb.fit(PEOPLE, "y", method="classic", bins={"age": [30, 50]}, exclude="note")
 
 
+def workbook_of(model, tmp_path_factory):
+    model.to_excel(path := tmp_path_factory.mktemp("workbook") / "model.xlsx")
+    return path.read_bytes()
+
+
+@pytest.fixture(scope="module")
+def workbook(model, tmp_path_factory):
+    return workbook_of(model, tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def awkward_workbook(tmp_path_factory):
+    return workbook_of(awkward_model(), tmp_path_factory)
+
+
 @pytest.fixture
-def edited(model, tmp_path):
+def edited(workbook, tmp_path):
     """Loads the workbook after setting cells, such as {"Features!E2": 0.5}, or after a function has changed it."""
 
     def load(change):
-        path = tmp_path / "model.xlsx"
-        model.to_excel(path)
-        book = openpyxl.load_workbook(path)
+        path, book = tmp_path / "model.xlsx", openpyxl.load_workbook(BytesIO(workbook))
         if callable(change):
             change(book)
         else:
@@ -50,9 +64,9 @@ def edited(model, tmp_path):
     return load
 
 
-def test_an_unedited_workbook_is_the_very_same_model(tmp_path):
+def test_an_unedited_workbook_is_the_very_same_model(awkward_workbook, tmp_path):
     model, path = awkward_model(), tmp_path / "model.xlsx"
-    model.to_excel(path)
+    path.write_bytes(awkward_workbook)
     assert to_json(tb.load(path).state) == to_json(model.state)
     openpyxl.load_workbook(path).save(path)
     assert to_json(tb.load(path).state) == to_json(model.state)
@@ -74,9 +88,8 @@ def test_a_model_with_no_features(tmp_path):
     assert tb.load(tmp_path / "model.xlsx").predict_row({})["A"] == pytest.approx(2 / 3)
 
 
-def test_text_is_never_a_formula(tmp_path):
-    awkward_model().to_excel(tmp_path / "model.xlsx")
-    cells = [cell for sheet in openpyxl.load_workbook(tmp_path / "model.xlsx") for row in sheet for cell in row]
+def test_text_is_never_a_formula(awkward_workbook):
+    cells = [cell for sheet in openpyxl.load_workbook(BytesIO(awkward_workbook)) for row in sheet for cell in row]
     hostile = [cell for cell in cells if cell.value in ("=1+1", "=uncut", "#N/A", "<r><t>x</t></r>", "007")]
     assert len({cell.value for cell in hostile}) == 5
     assert {cell.data_type for cell in hostile} == {"s"}
@@ -126,10 +139,9 @@ def test_a_moved_cut(edited):
         edited(cut)
 
 
-def test_an_edit_to_a_pair_leaves_the_rest_exact(tmp_path):
+def test_an_edit_to_a_pair_leaves_the_rest_exact(awkward_workbook, tmp_path):
     model, path = awkward_model(), tmp_path / "model.xlsx"
-    model.to_excel(path)
-    book, table = openpyxl.load_workbook(path), model.feature_table()
+    book, table = openpyxl.load_workbook(BytesIO(awkward_workbook)), model.feature_table()
     expected = table["probability"].to_numpy().copy()
     for name in table["feature"].unique():
         at = table["feature"].index_of(name)
@@ -256,27 +268,44 @@ def test_formulas_that_excel_shares_between_cells(model, tmp_path):
     assert to_json(tb.load(tmp_path / "excel.xlsx").state) == to_json(model.state)
 
 
-@pytest.mark.parametrize(("row", "cell"), [(1_048_576, "XFD1048576"), (99_999_999, "A99999999")])
-def test_a_distant_cell_costs_no_memory(model, tmp_path, row, cell):
-    model.to_excel(tmp_path / "ours.xlsx")
-    book = openpyxl.load_workbook(tmp_path / "ours.xlsx")
+def with_a_stray_cell(workbook, sheet, column, row):
+    book, ours, changed = openpyxl.load_workbook(BytesIO(workbook)), BytesIO(), BytesIO()
     book.create_sheet("Notes")["A1"] = "Ask about age."
-    book.save(tmp_path / "ours.xlsx")
-    stray = f'<row r="{row}"><c r="{cell}"><v>1</v></c></row></sheetData>'.encode()
-    for sheet in ("Features", "Notes"):
-        with zipfile.ZipFile(tmp_path / "ours.xlsx") as ours, zipfile.ZipFile(tmp_path / f"{sheet}.xlsx", "w") as far:
-            for name in ours.namelist():
-                is_chosen = name.endswith(f"/sheet{book.sheetnames.index(sheet) + 1}.xml")
-                far.writestr(name, ours.read(name).replace(b"</sheetData>", stray) if is_chosen else ours.read(name))
-    tracemalloc.start()
-    try:
-        if is_on_the_grid := row <= 1_048_576:
-            assert to_json(tb.load(tmp_path / "Notes.xlsx").state) == to_json(model.state)
-        with pytest.raises(tb.TableBayesError, match=f"Features!{cell}: " if is_on_the_grid else "stray cells"):
-            tb.load(tmp_path / "Features.xlsx")
-        assert tracemalloc.get_traced_memory()[1] < 10e6
-    finally:
-        tracemalloc.stop()
+    book.save(ours)
+    stray = f'<row r="{row}"><c r="{column}{row}"><v>1</v></c></row></sheetData>'.encode()
+    with zipfile.ZipFile(ours) as near, zipfile.ZipFile(changed, "w") as far:
+        for name in near.namelist():
+            is_chosen = name.endswith(f"/sheet{book.sheetnames.index(sheet) + 1}.xml")
+            far.writestr(name, near.read(name).replace(b"</sheetData>", stray) if is_chosen else near.read(name))
+    return changed.getvalue()
+
+
+def test_a_distant_cell_is_ignored_among_notes_and_refused_among_the_tables(model, workbook, tmp_path):
+    def load(*stray):
+        (path := tmp_path / "model.xlsx").write_bytes(with_a_stray_cell(workbook, *stray))
+        return tb.load(path)
+
+    assert to_json(load("Notes", "XFD", 1_048_576).state) == to_json(model.state)
+    with pytest.raises(tb.TableBayesError, match="Features!XFD1048576: "):
+        load("Features", "XFD", 1_048_576)
+    with pytest.raises(tb.TableBayesError, match="stray cells"):
+        load("Features", "A", 99_999_999)
+
+
+def test_a_distant_cell_costs_no_memory(workbook, tmp_path):
+    """Tracing is slow, so the cell is a tenth of the way down. Its rows may cost under 10 bytes each."""
+
+    def peak(column, row):
+        (path := tmp_path / "model.xlsx").write_bytes(with_a_stray_cell(workbook, "Features", column, row))
+        tracemalloc.start()
+        try:
+            with pytest.raises(tb.TableBayesError, match=f"Features!{column}{row}: "):
+                tb.load(path)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak("XFD", 100_000) < min(peak("Z", 40) + 900_000, 10e6)
 
 
 def test_every_input_belongs_to_a_table():

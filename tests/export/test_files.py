@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -114,8 +113,3 @@ def test_a_format_refuses_what_it_cannot_express(tmp_path, model, write, cause):
     with pytest.raises(TableBayesError, match=cause):
         write(model, tmp_path / "model")
     assert not list(tmp_path.iterdir())
-
-
-def test_the_command_line_starts_without_the_export_libraries():
-    check = "import sys, tablebayes.cli.app; assert not {'sqlglot', 'onnx'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", check], check=True)

@@ -21,9 +21,10 @@ def test_importing_the_library_or_the_command_line_loads_nothing_heavy():
     assert not loaded & HEAVY
 
 
-def test_the_main_job_needs_neither_pandas_nor_arrow_nor_scikit_learn():
+def test_the_main_job_needs_neither_pandas_nor_arrow_nor_scikit_learn_and_loads_no_spark():
     result = python(
         "import sys; sys.modules.update(pandas=None, pyarrow=None, sklearn=None); import tablebayes as tb; "
-        "data = 'examples/penguins.csv'; print(tb.fit(data, 'species').predict(data)[0])"
+        "data = 'examples/penguins.csv'; print(tb.fit(data, 'species').predict(data)[0]); "
+        "data = {'x': [1, 2], 'y': [0, 1]}; tb.fit(data, 'y').predict(data); print('pyspark' in sys.modules)"
     )
-    assert result.stdout == "Adelie\n", result.stderr
+    assert result.stdout == "Adelie\nFalse\n", result.stderr

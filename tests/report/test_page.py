@@ -2,8 +2,6 @@
 
 import html
 import re
-import subprocess
-import sys
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -240,14 +238,14 @@ def test_a_change_in_the_latest_period_alone_is_named_at_the_top():
 
 
 def test_a_huge_category_is_cut_to_its_largest_groups_and_says_so():
-    counts = np.ones((100_000, 2))
-    counts[77_777] = 500
-    groups = Categories.each_alone(Input.of("code", Kind.TEXT), (f"v{at:05}" for at in range(100_000)))
+    counts = np.ones((20_000, 2))
+    counts[17_777] = 500
+    groups = Categories.each_alone(Input.of("code", Kind.TEXT), (f"v{at:05}" for at in range(20_000)))
     page = Model(model_of([feature_of(groups, counts)])).report().html
     assert len(page) < 500_000
-    assert "v77777" in words(page)
-    assert "The largest 30 of 100,000 groups" in page
-    assert "leaves out 95,000 rarer values" in page
+    assert "v17777" in words(page)
+    assert "The largest 30 of 20,000 groups" in page
+    assert "leaves out 15,000 rarer values" in page
 
 
 def test_a_model_past_the_limits_makes_a_small_page_that_says_so():
@@ -322,8 +320,3 @@ def test_fit_saves_the_model_even_if_the_report_fails(cli, colours):
     assert result.status == 1
     assert "cannot write" in result.err
     assert tb.load("model.json").classes == ["A", "B"]
-
-
-def test_the_command_line_starts_without_the_reports_libraries():
-    code = "import sys, tablebayes.cli.app; print({'jinja2'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

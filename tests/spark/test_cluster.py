@@ -20,8 +20,3 @@ def test_real_executors_with_retried_tasks_and_spark_connect_give_the_local_mode
     tries = [path.name.split("-") for path in tmp_path.glob("try-*")]
     assert {attempt for _, attempt, _, _ in tries} == {"0", "1"}
     assert len({executor for *_, executor in tries}) == 2
-
-
-def test_pyspark_is_loaded_only_for_a_spark_frame():
-    program = "import sys, tablebayes as tb; d = {'x': [1, 2], 'y': [0, 1]}; tb.fit(d, 'y').predict(d)"
-    subprocess.run([sys.executable, "-c", f"{program}; assert 'pyspark' not in sys.modules"], check=True)
