@@ -69,7 +69,7 @@ def test_many_long_names_and_classes_fit_one_screen_and_few_rows_get_no_score(cl
     assert len(lines) <= 30
     assert max(cell_len(line.rstrip()) for line in lines) <= 80
     assert "Not scored" in out
-    assert len({line[:20] for line in lines if "→" in line}) == 5
+    assert len(set(re.findall(r"measurement (\d+)", out.partition("importance")[2].partition("more, with")[0]))) == 5
 
 
 def test_each_class_is_given_the_group_that_speaks_for_it(cli, colours):

@@ -15,6 +15,7 @@ from tablebayes.cli.reading import Data, Reading, reads_data
 from tablebayes.evaluation.estimate import estimate
 from tablebayes.io.databases.urls import scheme_of
 from tablebayes.io.files.paths import STANDARD_INPUT
+from tablebayes.model.inputs import SEGMENTS_NAME
 from tablebayes.model.state import Method
 from tablebayes.model.summary import summarise
 from tablebayes.terminal.fit import WIDTH, fit_view
@@ -107,7 +108,7 @@ def fit(
         priors=_priors(priors),
         sample_weight=sample_weight,
         categorical=column_names(categorical, source.names),
-        exclude=column_names(exclude, source.names),
+        exclude=_excluded(exclude or [], source.names),
         text=False if no_text else column_names(text, source.names) or None,
         entity=False if no_entity else entity,
         time=time,
@@ -150,6 +151,12 @@ def _next_steps(output: Path, data: Sequence[str]) -> list[str]:
     width = max(map(len, steps))
     with_purposes = [f"{step:{width}}  # {purpose}" for step, purpose in steps.items()]
     return with_purposes if max(map(len, with_purposes)) <= WIDTH else list(steps)
+
+
+def _excluded(texts: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """A derived feature's name is no list, though it has commas: those of segments, or of one of its columns."""
+    marks = [SEGMENTS_NAME.format(""), *(column for column in columns if "," in column)]
+    return column_names(texts, [*columns, *(text for text in texts if any(mark in text for mark in marks))])
 
 
 def _bins(texts: Sequence[str] | None) -> Any:

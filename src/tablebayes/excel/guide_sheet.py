@@ -22,6 +22,7 @@ SECTIONS = {
         "a class's points": "ln(probability) + adjustment",
         "a group's points": "weight × ln(probability). A probability of 0 gets −10,000, which rules the class out.",
         "a pair's points": "weight × ln(probability / independent): only what two columns say beyond each alone.",
+        "a segment's points": "The same for a rule, whose column independent holds what the other tables expected.",
         "(no evidence)": "The points for a value in no group. They take back the feature's part of the adjustment.",
         "the prediction": "Add the class's points and those of the case's groups. The largest sum wins.",
     },

@@ -19,7 +19,10 @@ BY_HAND = {
     "a class's are ln P(class) + adjustment. A value in no group adds the feature's (no evidence) points, or "
     "nothing if it has none.",
 }
-BY_HAND_WITH_SEGMENTS = "A segment's points are weight × ln [P(group | class) / expected]."
+BY_HAND_WITH_SEGMENTS = (
+    "A segment's points are weight × ln [P(group | class) / expected], where expected is the P(group | class) that "
+    "the other tables gave it in the fit."
+)
 BY_HAND_WITH_TEXT = {
     "classic": "A text is in the group of each of its words, as many times as it holds the word.",
     "weighted": "A text is in the group of each term that it holds, once, and each term has its own weight.",

@@ -111,6 +111,9 @@ class Ratio(Arithmetical):
     def formula(self, values: Sequence[Formula], kinds: Sequence[Kind]) -> Formula:
         return values[0] / (values[1] + NEARLY_ZERO) - NUDGE
 
+    def label(self, number: float) -> str:
+        return "(divided by 0)" if abs(number) > NUDGE / NEARLY_ZERO else super().label(number)
+
 
 class Difference(Arithmetical):
     key, name = "difference", "{} − {}"

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
+from rich.cells import cell_len
 from rich.console import Group
 
 from tablebayes.base.arrays import Floats
@@ -16,6 +17,7 @@ from tablebayes.terminal.style import plain, probability_text, table
 
 MOST_CLASSES = 3  # side by side
 MOST_TERMS = 15  # of one text; the rest are summed in one line
+HEADING_WIDTH = 14  # of a column of numbers
 
 Described = list[tuple[str | None, ...]]  # feature, value and group
 
@@ -46,6 +48,8 @@ def explanation_view(model: ModelState, explained: pl.DataFrame, decide: Decisio
     ]
     columns = ["feature", "value", "group", f"effect on {classes[best]}", *(f"points {classes[c]}" for c in shown)]
     drawn = table(columns, [*rows, *totals], labels=3)
+    for numbers in drawn.columns[3:]:  # their long headings wrap, so that the features' names need not break
+        numbers.max_width = max(HEADING_WIDTH, *map(cell_len, str(numbers.header).split()))
     for total in drawn.rows[-2:]:
         total.style = "bold"
     title = f'Row {explained["row"][0]:,}: "{classes[best]}", with probability {probability_text(chances[best])}'

@@ -1,10 +1,11 @@
 """A new model on one screen, however many columns and classes it has: how good it is, and what matters most."""
 
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 import numpy as np
-from rich.cells import cell_len, set_cell_size
-from rich.console import Group, RenderableType
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from tablebayes.base.errors import counted
@@ -18,7 +19,9 @@ from tablebayes.terminal.style import plain, table
 WIDTH = 80
 MOST_FEATURES = 5
 MOST_REASONS = 3  # why columns are not used; with more, the last line takes the rest
-NAME_WIDTH, GROUP_WIDTH = 24, 40  # the second holds a range of timestamps
+NAME_WIDTH = 24  # of a class
+FEATURE_WIDTH = 32
+MOST_LINES, MOST_RULE_LINES = 2, 3  # that a feature's name or sign may wrap to
 
 
 def fit_view(summary: Summary, estimate: Estimate | None) -> Group:
@@ -55,14 +58,26 @@ def _features(summary: Summary) -> Iterator[RenderableType]:
         yield plain("No column tells more than chance, so the model gives the class shares.")
         return
     shown, rest = used[:MOST_FEATURES], used[MOST_FEATURES:]
-    names = [_short(feature.name) for feature in shown]
-    room = WIDTH - max(cell_len(name) for name in [*names, "feature"]) - len("    importance")
+    names = [_wrapped(feature.name, FEATURE_WIDTH) for feature in shown]
+    room = WIDTH - max(cell_len(line) for name in [*names, ["feature"]] for line in name) - len("    importance")
     rows = [
-        [name, _fitting(_signs(summary, f), room), percent(f.importance)] for name, f in zip(names, shown, strict=True)
+        line
+        for name, feature in zip(names, shown, strict=True)
+        for line in zip_longest(name, _saying(summary, feature, room), [percent(feature.importance)], fillvalue="")
     ]
     yield table(["feature", "what it says most", "importance"], rows, labels=2)
     if rest:
         yield plain(f"and {len(rest):,} more, with {percent(sum(feature.importance for feature in rest))}", "dim")
+
+
+def _saying(summary: Summary, feature: FeatureSummary, room: int) -> list[str]:
+    """Return the lines of as many signs as fit in one, and at least of the first."""
+    signs = _signs(summary, feature)
+    text = ", ".join(signs[: _count_fitting(signs, room)])
+    if not feature.expected:
+        return _wrapped(text, room)
+    lines = _lines(text, room)  # a part of a rule would mislead
+    return lines if len(lines) <= MOST_RULE_LINES else [f"{counted(len(feature.groups), 'long rule')}; run show"]
 
 
 def _signs(summary: Summary, feature: FeatureSummary) -> list[str]:
@@ -72,14 +87,15 @@ def _signs(summary: Summary, feature: FeatureSummary) -> list[str]:
     else:
         points, chances = np.array(feature.points), np.array(feature.probability)
         behind = (points - points.max(axis=1, keepdims=True)).clip(min=-DECISIVE)
-        # A group must hold many of the class's rows, or a fluke would come first.
-        strengths = -behind.mean(axis=1, keepdims=True) * chances * (behind == 0)
+        priors = np.array([class_.probability for class_ in summary.classes])
+        # A pair's or a segment's points can favour a class that is rare in the group, which would read as false.
+        speaks = (behind == 0) & (chances > (chances @ priors)[:, None])
+        # A group must hold many of the class's rows, or a fluke would come first. So would a tiny class among several.
+        strengths = -behind.mean(axis=1, keepdims=True) * chances * speaks
+        strengths *= np.sqrt(priors) if summary.positive is None else 1
         order = np.argsort(-strengths.max(axis=0), kind="stable")
         best = [(int(strengths[:, class_].argmax()), class_) for class_ in order if strengths[:, class_].any()]
-    return [
-        f"{_short(feature.groups[group], GROUP_WIDTH)} → {_short(summary.classes[class_].name)}"
-        for group, class_ in best
-    ]
+    return [f"{feature.groups[group]} → {_short(summary.classes[class_].name)}" for group, class_ in best]
 
 
 def _unused(summary: Summary) -> Iterator[RenderableType]:
@@ -91,7 +107,7 @@ def _unused(summary: Summary) -> Iterator[RenderableType]:
     if len(lines) > MOST_REASONS:
         lines[MOST_REASONS - 1 :] = [("Also not used", [name for _, own in lines[MOST_REASONS - 1 :] for name in own])]
     for reason, names in lines:
-        yield _line(reason, [f'"{_short(name)}"' for name in names])
+        yield _line(reason, [f'"{_short(name, FEATURE_WIDTH)}"' for name in names])
 
 
 def _line(opening: str, items: list[str]) -> Text:
@@ -104,8 +120,15 @@ def _line(opening: str, items: list[str]) -> Text:
     return plain(f"{opening}: {', '.join(items[:kept])}" + f" and {len(items) - kept:,} more" * (kept < len(items)))
 
 
-def _fitting(items: list[str], room: int) -> str:
-    return _short(", ".join(items[: _count_fitting(items, room)]), room)
+def _wrapped(text: str, width: int) -> list[str]:
+    """Break a text into a few lines. Only one that is too long for them loses its middle."""
+    if len(lines := _lines(text, width)) <= MOST_LINES:
+        return lines
+    return chop_cells(_short(text, MOST_LINES * (width - 1)), width)
+
+
+def _lines(text: str, width: int) -> list[str]:
+    return [line.plain.rstrip() for line in plain(text).wrap(Console(), width)]
 
 
 def _count_fitting(items: Iterable[str], room: int) -> int:

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from tablebayes.base.errors import counted, listed, quoted
 from tablebayes.base.formatting import count_text
 from tablebayes.model.feature import NO_EVIDENCE_LABEL
-from tablebayes.model.summary import FeatureSummary, Summary, by_hand, idle_features
+from tablebayes.model.summary import BY_HAND_WITH_SEGMENTS, FeatureSummary, Summary, by_hand, idle_features
 from tablebayes.terminal.style import Numbers, WideTable, heading, plain, probability_text, table
 
 MANY_CLASSES = 30  # with more, even one feature's table is too long for a first look
@@ -119,6 +119,8 @@ def _feature(
     if in_full and feature.counts is not None:
         sections.append(by_class("count class", feature.counts, count_text))
     sections.append(by_class("P(group | class)", feature.probability, probability_text))
+    if feature.expected:
+        sections.append(by_class("expected class", feature.expected, probability_text))
     if feature.term_weights:
         sections.append([("weight", column([f"{feature.term_weights[at]:g}" for at in shown]))])
     if in_full or is_weighted:
@@ -130,3 +132,5 @@ def _feature(
         yield plain(f"and {counted(len(largest) - len(shown), 'smaller group')}", "dim")
     if in_full and feature.smoothing:
         yield plain(f"P(group | class) = {feature.smoothing}", "dim")
+    if in_full and feature.expected:
+        yield plain(BY_HAND_WITH_SEGMENTS, "dim")
