@@ -1,9 +1,9 @@
 """Out-of-fold log-loss of tablebayes and its peers on a folder of tables.
 
-    python benchmarks/accuracy.py FOLDER [--peers sklearn khiops khiops_no_trees lightgbm]
+    python benchmarks/accuracy.py FOLDER [--peers sklearn logistic khiops khiops_no_trees lightgbm]
 
 FOLDER holds NAME.parquet or NAME.csv for each line of its index.csv, which has the columns name and target.
-Khiops is slow, so its scores are kept in benchmarks/.cache, by the content of the table.
+The peers are slow, so their scores are kept in benchmarks/.cache, by the content of the table.
 """
 
 import argparse
@@ -28,6 +28,10 @@ def with_sklearn(X, y, X_new):
     return pipeline_for(X, impute=True).fit(X, y).predict_proba(X_new)
 
 
+def with_logistic(X, y, X_new):
+    return pipeline_for(X, impute=True, logistic=True).fit(X, y).predict_proba(X_new)
+
+
 def with_khiops(trees, X, y, X_new):
     return run_khiops(X, y, X_new, trees)[0]
 
@@ -50,6 +54,7 @@ def with_lightgbm(X, y, X_new):
 
 PEERS = {
     "sklearn": with_sklearn,
+    "logistic": with_logistic,
     "khiops": partial(with_khiops, 10),
     "khiops_no_trees": partial(with_khiops, 0),
     "lightgbm": with_lightgbm,
@@ -64,8 +69,6 @@ def log_loss(learner, X, y):
 
 
 def peer_log_loss(peer, path, target, X, y):
-    if not peer.startswith("khiops"):
-        return log_loss(PEERS[peer], X, y)
     kept = CACHE / f"{peer}-{hashlib.sha256(path.read_bytes() + target.encode()).hexdigest()[:16]}.txt"
     if not kept.exists():
         kept.write_text(str(log_loss(PEERS[peer], X, y)))
@@ -75,16 +78,23 @@ def peer_log_loss(peer, path, target, X, y):
 def measure(path, target, peers):
     X = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
     y = np.unique(X.pop(target).to_numpy().astype(str), return_inverse=True)[1]
-    pairs = []
+    kinds = []
 
     def with_tablebayes(X, y, X_new):
         model = tb.fit(X, y)
-        pairs.append(model.feature_table().drop_nulls("column_2")["feature"].n_unique())
+        kinds.append(
+            [
+                sum(mark in name for name in model.importance()["feature"])
+                for mark in (" × ", " ÷ ", " − ", "segments by ")
+            ]
+        )
         return model.predict_proba(X_new)
 
     ours = log_loss(with_tablebayes, X, y)
     ratios = {peer: (ours + 0.01) / (peer_log_loss(peer, path, target, X, y) + 0.01) for peer in peers}
-    return [f"{len(y):,}", str(y.max() + 1), f"{np.mean(pairs):.0f}", f"{ours:.4f}"], ratios
+    pairs, over, less, segments = np.mean(kinds, axis=0)
+    counts = [f"{count:.1f}".removesuffix(".0") for count in (pairs, over + less, segments)]
+    return [f"{len(y):,}", str(y.max() + 1), *counts, f"{ours:.4f}"], ratios
 
 
 def main():
@@ -95,7 +105,16 @@ def main():
     warnings.simplefilter("ignore")
     CACHE.mkdir(exist_ok=True)
 
-    heading("table", "rows", "classes", "pairs", "log-loss", *(f"÷ {peer}" for peer in arguments.peers))
+    heading(
+        "table",
+        "rows",
+        "classes",
+        "pairs",
+        "ratios",
+        "segments",
+        "log-loss",
+        *(f"÷ {peer}" for peer in arguments.peers),
+    )
     table = []
     for name, target in pd.read_csv(arguments.folder / "index.csv", dtype=str)[["name", "target"]].to_numpy():
         path = arguments.folder / f"{name}.parquet"
@@ -103,7 +122,7 @@ def main():
         table.append(list(ratios.values()))
         line(name, *facts, *(f"{ratio:.3f}" for ratio in table[-1]))
     for title, ratios in (("geometric mean", np.exp(np.log(table).mean(axis=0))), ("worst", np.max(table, axis=0))):
-        line(f"**{title}**", *[""] * 4, *(f"**{ratio:.3f}**" for ratio in ratios))
+        line(f"**{title}**", *[""] * 6, *(f"**{ratio:.3f}**" for ratio in ratios))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from support.random_models import (
     random_rows,
     with_fallbacks,
     with_named_missing,
+    with_segments,
 )
 
 import tablebayes as tb
@@ -87,7 +88,7 @@ def test_the_score_sheet_agrees_with_the_library(resave, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*unseen values")
-@pytest.mark.parametrize("make", [every_transform, with_named_missing, only_others, fallbacks])
+@pytest.mark.parametrize("make", [every_transform, with_named_missing, only_others, fallbacks, with_segments])
 def test_the_score_sheet_computes_every_input(resave, tmp_path, make):
     model = tb.Model(make())
     model.to_excel(tmp_path / "model.xlsx")

@@ -10,6 +10,7 @@ from tablebayes.training.sample import Sample
 from tablebayes.training.weighted.columns import GroupedColumn
 from tablebayes.training.weighted.pairs import with_pairs
 from tablebayes.training.weighted.ratios import with_ratios
+from tablebayes.training.weighted.residuals import WORTH_DERIVING, share_of_loss
 from tablebayes.training.weighted.rows import Rows
 from tablebayes.training.weighted.segments import with_segments
 from tablebayes.training.weighted.weights import Fit
@@ -19,6 +20,10 @@ class Combined(NamedTuple):
     fit: Fit
     ratios: Sequence[GroupedColumn] = ()
     segments: Sequence[tuple[Segments, Floats]] = ()  # each with the P(group | class) that was expected
+
+    @property
+    def has_derived(self) -> bool:
+        return bool(self.ratios or self.segments)
 
 
 @dataclass(frozen=True)
@@ -33,16 +38,20 @@ class Combiner:
     def combined(self, fit: Fit) -> Combined:
         """Pairs come first, so that a ratio or segments must add what no pair can.
 
-        Where they do, some of those pairs may be only rough copies of them. So the other order is tried too.
+        But pairs may be only rough copies of a ratio or a rule, and hide it. So the other order is tried too.
         """
         paired = with_pairs(fit, self.columns, self.rows, self.n_jobs)
-        # Where three columns act together, two of them show it.
-        late = self._derived(paired, with_trees=any(feature.is_pair for feature in paired.features))
-        if not (late.ratios or late.segments):
+        sides = [side.input for feature in paired.features if feature.is_pair for side in feature.groups]
+        overlap = len(set(sides)) < len(sides)  # as pairs do where three columns act together
+        late = self._derived(paired, with_trees=bool(sides))
+        if not (overlap or late.has_derived):
             return late
-        early = self._derived(fit, with_trees=bool(late.segments))
+        early = self._derived(fit, with_trees=overlap or bool(late.segments))
+        if not early.has_derived:
+            return late
         early = early._replace(fit=with_pairs(early.fit, self.columns, self.rows, self.n_jobs))
-        return early if early.fit.loss < late.fit.loss else late
+        enough = 0 if late.has_derived else share_of_loss(late.fit, WORTH_DERIVING)
+        return early if late.fit.loss - early.fit.loss > enough else late
 
     def _derived(self, fit: Fit, with_trees: bool) -> Combined:
         fit, ratios = with_ratios(fit, self.columns, self.width, self.sample, self.rows, self.taken)

@@ -21,12 +21,12 @@ from tablebayes.training.weighted.residuals import (
     Bytes,
     Quadratic,
     Residuals,
-    is_clearly_better,
+    if_clearly_better,
     luck,
     share_of_loss,
 )
 from tablebayes.training.weighted.rows import Rows
-from tablebayes.training.weighted.weights import Fit, with_features
+from tablebayes.training.weighted.weights import Fit
 
 MOST_RATIOS, TRIED = 8, 8
 WORTH_TRYING = 0.5  # of the gain that is needed, which the screen must promise
@@ -66,7 +66,7 @@ def with_ratios(
         grouped |= {column.input: (column, points) for column, points in column_points(new, counted, fit.rows)}
         gains = Quadratic.of(fit, (fit.slope_and_root(grouped[input_][1]) for input_ in tried)).gains
         column, points = grouped[tried[gains.argmax()]]
-        if gains.max() < enough / 2 or not is_clearly_better(better := with_features(fit, [points]), fit, enough):
+        if not (better := if_clearly_better(fit, points, gains.max(), enough)):
             break
         fit = better
         added.append(column)

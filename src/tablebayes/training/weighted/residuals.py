@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from tablebayes.base.arrays import Floats, Singles
 from tablebayes.base.kernels import kernel
-from tablebayes.training.weighted.weights import PAIR_PRECISION, ROUNDING, Fit
+from tablebayes.training.weighted.held_out import HeldOutPoints
+from tablebayes.training.weighted.weights import PAIR_PRECISION, ROUNDING, Fit, with_features
 
 Bytes = NDArray[np.uint8]
 
@@ -17,7 +18,7 @@ CHANCE_MARGIN, CHANCE_MARGIN_ALONE = 2.0, 10.0  # log-likelihood
 TRUSTED_WEIGHT = 2.5  # the quadratic model is not believed beyond it
 LEAST_LOSS = 0.01  # a row: added to a loss before a share of it is taken, since there is nothing to gain near 0
 WORTH_DERIVING = 0.01  # of the log-loss: what a ratio or a table of segments must save
-CLEARLY = 2.0  # standard errors of that saving, going by how it varies from fold to fold
+CLEARLY = 1.5  # standard errors of that saving, going by how it varies from fold to fold
 
 
 class Residuals(NamedTuple):
@@ -85,10 +86,16 @@ def share_of_loss(fit: Fit, share: float) -> float:
     return share * (fit.loss + LEAST_LOSS * fit.rows.total)
 
 
-def is_clearly_better(better: Fit, fit: Fit, enough: float) -> bool:
-    """Whether it saves enough, and about as much in every fold. A few rows, or one bad day, must not decide."""
+def if_clearly_better(fit: Fit, feature: HeldOutPoints, estimate: float, enough: float) -> Fit | None:
+    """Return the fit with one more feature, if that saves enough and a few rows or one bad day do not decide it.
+
+    No fit is tried where the `estimate` of the saving is far short.
+    """
+    if estimate < enough / 2:
+        return None
+    better = with_features(fit, [feature])
     saved = np.bincount(fit.rows.folds, fit.losses - better.losses)
-    return bool(saved.sum() > max(enough, CLEARLY * saved.std() * np.sqrt(len(saved))))
+    return better if saved.sum() > max(enough, CLEARLY * saved.std() * np.sqrt(len(saved))) else None
 
 
 @kernel("void(const uint8[:, ::1], int64, const uint8[::1], const float32[:, ::1], float32[:, :, ::1])")

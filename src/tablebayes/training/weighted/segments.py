@@ -18,12 +18,12 @@ from tablebayes.training.weighted.columns import ROWS_TO_PLACE_IN_A_PAIR, Groupe
 from tablebayes.training.weighted.grouping import Grouping
 from tablebayes.training.weighted.held_out import PAIR_SMOOTHING, HeldOutPoints
 from tablebayes.training.weighted.intervals import even_intervals
-from tablebayes.training.weighted.residuals import WORTH_DERIVING, Bytes, Residuals, is_clearly_better, share_of_loss
+from tablebayes.training.weighted.residuals import WORTH_DERIVING, Bytes, Residuals, if_clearly_better, share_of_loss
 from tablebayes.training.weighted.rows import FOLDS, Rows
 from tablebayes.training.weighted.trees import Grower, Split, Tree
-from tablebayes.training.weighted.weights import Fit, with_features
+from tablebayes.training.weighted.weights import Fit
 
-MOST_TABLES = 6
+MOST_TABLES, MOST_MISSES = 6, 2  # after a tree that fails its test, other roots are tried
 STEPS = 16  # the most groups of one column that a split chooses among
 ROOTS = 8  # the first split gains nothing by itself, so several are tried
 SPLIT_PRICE = 0.7  # of what the luckiest split would gain by chance; held-out rows then judge the whole tree
@@ -47,25 +47,26 @@ def with_segments(
     guess = replace(fit, features=[], parameters=np.zeros(rows.classes))
     telling = cycle(grower.first_splits(Residuals.of(guess)))
     added: dict[Segments, Floats] = {}
-    while len(added) < MOST_TABLES:
-        residuals, enough = Residuals.of(fit), share_of_loss(fit, WORTH_DERIVING)
-        price = SPLIT_PRICE * math.log(slots.shape[0] * last) * residuals.dispersion**2
+    misses = 0
+    while len(added) < MOST_TABLES and misses < MOST_MISSES:
+        residuals = Residuals.of(fit)
+        price = SPLIT_PRICE * math.log(len(steps) * last) * residuals.dispersion**2
         roots = [grower.first_splits(residuals)[0], *islice(telling, min(ROOTS, len(steps)))]
         tree = max(in_threads(partial(grower.grow, residuals, price=price), roots, n_jobs), key=lambda t: t.gain)
-        if tree.gain < WORTH_TESTED * enough:
+        enough = WORTH_TESTED * share_of_loss(fit, WORTH_DERIVING)
+        if tree.gain < enough:
             break
-        rules = [_rule(path, steps, slots[:, tree.leaves == leaf]) for leaf, path in enumerate(tree.paths)]
         title = without_collisions([*(segments.name for segments in added), _title(tree, steps)])[-1]
+        rules = [_rule(path, steps, slots[:, tree.leaves == leaf]) for leaf, path in enumerate(tree.paths)]
         segments = Segments.of(title, rules)
         test = partial(_points_without, fit, grower, residuals, tree.paths[0][0], price)
         points = HeldOutPoints((segments,), reduce(np.add, in_threads(test, range(FOLDS), n_jobs)))
-        enough = WORTH_TESTED * enough + CHANCE_MARGIN * residuals.dispersion**2
-        if title in taken or fit.gain_from(points) < enough / 2:
-            break
-        if not is_clearly_better(better := with_features(fit, [points]), fit, enough):
-            break
-        expected = _expected_rows(fit, tree.leaves, len(segments)) + LEAST_EXPECTED
-        fit, added[segments] = better, expected / expected.sum(axis=0)
+        enough += CHANCE_MARGIN * residuals.dispersion**2
+        if title not in taken and (better := if_clearly_better(fit, points, fit.gain_from(points), enough)):
+            expected = _expected_rows(fit, tree.leaves, len(segments)) + LEAST_EXPECTED
+            fit, added[segments] = better, expected / expected.sum(axis=0)
+        else:
+            misses += 1
     return fit, added
 
 
