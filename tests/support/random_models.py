@@ -220,7 +220,13 @@ def with_segments(seed=0):
     rng = np.random.default_rng(seed)
     model = with_fallbacks(random_model(seed, 7, pairs=1), seed)
     ratio = Input((Column("amount", Kind.NUMBER), Column("price", Kind.NUMBER)), TRANSFORMS["ratio"])
-    sides = [*(f.groups[0] for f in model.features[:7]), Intervals(ratio, (0.5, 3.0), missing=True)]
+    own = [f for f in model.features[:7] if f.groups[0].kind is not Kind.NUMBER]  # a spreadsheet rounds their cuts
+    sides = [
+        *(feature.groups[0] for feature in own),
+        Intervals(ratio, (0.5, 3.0), missing=True),
+        Intervals(Input.of("size", Kind.NUMBER), (-2.5, 0.0, 0.3, 7.0), limit=1e4),
+        Categories(Input.of("rooms", Kind.NUMBER), ((1,), (2, 7), (0.5, 12), ())),
+    ]
 
     def rules(unused, depth):
         if not depth or (depth < 4 and rng.random() < 0.15):
@@ -236,7 +242,7 @@ def with_segments(seed=0):
         counts, expected = rng.integers(5, 60, (len(segments), 3)), rng.dirichlet(np.full(len(segments), 9), 3).T
         more = {"expected": expected, "no_evidence": rng.normal(size=3) if number % 2 else None}
         features.append(Feature.counted(segments.name, (segments,), 1.0 * counts, Smoothing(apart=3), 0.8, **more))
-    return model_of([*model.features, *features], model.classes, adjustment=model.adjustment, method="weighted")
+    return model_of([*own, *features], model.classes, adjustment=model.adjustment, method="weighted")
 
 
 def _condition(side, groups, missing):

@@ -44,7 +44,7 @@ def log_loss(chance, actual):
 def test_a_planted_ratio_and_rule_are_found_and_score_near_the_truth():
     rows, chance = customers(1)
     assert "amount ÷ price" in names(fitted())
-    assert "amount × price" not in names(fitted())
+    assert not {"amount × price", "calls ÷ products"} & set(names(fitted()))
     assert {"calls", "products", "plan"} <= {i.name for i in segments_of(fitted())[0].segments.inputs}
     assert log_loss(fitted().predict_proba(rows)[:, 1], rows["churn"]) < 1.03 * log_loss(chance, rows["churn"])
 
@@ -123,8 +123,8 @@ def test_pairs_0_and_monotone_turn_them_off_and_each_can_be_excluded():
 
 
 def test_an_update_adds_to_the_counts_and_the_same_rows_hardly_move_a_score():
-    rows, model = customers(0)[0], tb.Model(fitted().state)
-    model.update(rows)
+    rows = customers(0)[0]
+    model = fitted().update(rows)
     before, after = segments_of(fitted())[0], segments_of(model)[0]
     assert (after.counts == 2 * before.counts).all()
     assert (after.expected == before.expected).all()

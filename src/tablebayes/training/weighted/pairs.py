@@ -75,6 +75,12 @@ def with_named_pairs(
     return with_features(fit, _choose(fit, candidates, -1.0, len(pairs), n_jobs))
 
 
+def gain_of_pair(fit: Fit, first: GroupedColumn, second: GroupedColumn, counted: Rows) -> float:
+    """Estimate what these columns would save as a pair, at the resolution that suits them."""
+    ways = _resolutions(first.sides(counted), second.sides(counted), fit.rows.total)
+    return float(Quadratic.of(fit, (fit.slope_and_root(pair_points(*sides, fit.rows)) for sides in ways)).gains.max())
+
+
 def _resolutions(first: Sequence[Grouping], second: Sequence[Grouping], rows: float) -> list[Sides]:
     """The distinct ways to group a pair that leave it enough rows in a cell. The coarsest always counts."""
     ways = {(a.groups, b.groups): (a, b) for a, b in zip(first, second, strict=True)}

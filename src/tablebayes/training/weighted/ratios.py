@@ -16,6 +16,7 @@ from tablebayes.training.prebinning import Prebins, placed_in, prebin_chunk
 from tablebayes.training.sample import Sample
 from tablebayes.training.weighted.columns import GroupedColumn, group_numbers
 from tablebayes.training.weighted.held_out import HeldOutPoints, column_points
+from tablebayes.training.weighted.pairs import gain_of_pair
 from tablebayes.training.weighted.residuals import (
     WORTH_DERIVING,
     Bytes,
@@ -28,7 +29,7 @@ from tablebayes.training.weighted.residuals import (
 from tablebayes.training.weighted.rows import Rows
 from tablebayes.training.weighted.weights import Fit
 
-MOST_RATIOS, TRIED = 8, 8
+ROUNDS, TRIED = 10, 8  # a round adds at most one, the best of so many
 WORTH_TRYING = 0.5  # of the gain that is needed, which the screen must promise
 SCREENED_ROWS, SCREENED_GROUPS, ROWS_TO_CUT = 6_000, 8, 128
 ALIKE = 10  # two numbers are subtracted only if their spreads are within this factor
@@ -44,7 +45,8 @@ def with_ratios(
     The columns are the best of `width`, and may owe that to luck.
     """
     values, screened = InputValues(sample.batch), fit.rows.positions[:SCREENED_ROWS]
-    numbers = {c.input: values.numbers(c.input).take(screened) for c in columns if _is_measured(c)}
+    measured = {column.input.columns[0]: column for column in columns if _is_measured(column)}
+    numbers = {own.input: values.numbers(own.input).take(screened) for own in measured.values()}
     candidates = [input_ for input_ in _candidates(numbers) if input_.name not in taken]
     if not candidates:
         return fit, []
@@ -53,7 +55,7 @@ def with_ratios(
     chance = luck(fit, width**2)
     added: list[GroupedColumn] = []
     is_open = np.ones(len(candidates), bool)
-    while len(added) < MOST_RATIOS:
+    for _ in range(ROUNDS):
         residuals = Residuals.of(fit)
         enough = share_of_loss(fit, WORTH_DERIVING) + chance * residuals.dispersion**2
         residuals = residuals._replace(by_row=residuals.by_row[: len(screened)])
@@ -66,11 +68,15 @@ def with_ratios(
         grouped |= {column.input: (column, points) for column, points in column_points(new, counted, fit.rows)}
         gains = Quadratic.of(fit, (fit.slope_and_root(grouped[input_][1]) for input_ in tried)).gains
         column, points = grouped[tried[gains.argmax()]]
+        is_open &= [input_.columns != column.input.columns for input_ in candidates]
+        # Where their pair does better, the two act together in some other way, and the ratio would only mislead.
+        first, second = (measured[own] for own in column.input.columns)
+        if enough / 2 < gains.max() < gain_of_pair(fit, first, second, counted):
+            continue
         if not (better := if_clearly_better(fit, points, gains.max(), enough)):
             break
         fit = better
         added.append(column)
-        is_open &= [input_.columns != column.input.columns for input_ in candidates]
     return fit, added
 
 
