@@ -18,6 +18,11 @@ class ReadingRules:
     words: tuple[str, ...] | None = None  # that recurred among numbers, such as trace
 
     @property
+    def missing_words(self) -> tuple[str, ...]:
+        """The spellings of missing that were given, but for the blank, which is always missing."""
+        return tuple(filter(None, self.missing or ()))
+
+    @property
     def word_codes(self) -> dict[str, float]:
         """The number that each word is read as. It is missing to every input but the column's `Word`."""
         return {word: WORD_CODE * number for number, word in enumerate(self.words or (), 1)}

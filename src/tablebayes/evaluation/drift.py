@@ -58,7 +58,7 @@ def _drift(model: ModelState, feature: Feature, new: Floats, trained: float, com
     if feature.counts is not None and (counts := _counts_by_slot(model, feature).sum(axis=1)).any():
         shares[0] = counts / counts.sum()
     if isinstance(groups, Intervals) and groups.limit is not None:
-        labels[-1] = f"> {groups.text_of(groups.limit)}"
+        labels[-1] = f"> {groups.input.cut_label(groups.limit)}"
     # Where training met values only a few times, new rows are bound to bring others like them.
     rare = []
     if feature.terms and feature.counts is not None:

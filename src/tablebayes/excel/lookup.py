@@ -101,7 +101,7 @@ def fixed_cuts_below(matcher: Matcher, value: str) -> str:
 
 def segment_number(conditions: Conditions, slots: Mapping[Matcher, str]) -> str:
     """Give the first segment that fits, from the cells that hold the slots of their inputs."""
-    number = str(conditions.allowed[0].shape[1] + 1)
+    number = str(conditions.missing_slot + 1)
     for at, tests in reversed(conditions.tests.items()):
         holds = (f"OR({','.join(f'{slots[matcher]}={slot + 1}' for slot in own)})" for matcher, own in tests)
         number = f"IF(AND({','.join(holds)}),{at + 1},{number})"

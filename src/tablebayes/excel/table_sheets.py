@@ -166,13 +166,14 @@ def _points(block: FeatureRows, class_: int, group: int) -> str:
 
 def _independent(block: FeatureRows, class_: int, group: int) -> Cell:
     """P(a | class) × P(b | class). Rows with the same a adjoin, and those with the same b are evenly spaced."""
-    table = block.feature.probability[..., class_]
-    stride = table.shape[1]
+    baseline = block.feature.baseline
+    assert baseline is not None
+    stride = baseline.shape[1]
     a, b = divmod(group, stride)
     same_a = block.stretch("probability", class_ * block.lines + a * stride, stride)
     own = block.of_class("probability", class_)
     same_b = f"(MOD(ROW({own})-ROW({block.cell('probability', class_)}),{stride})={b})*{own}"
-    return Cell(float(table[a].sum() * table[:, b].sum()), Style.DECIMAL, f"SUM({same_a})*SUMPRODUCT({same_b})")
+    return Cell(float(baseline[a, b, class_]), Style.DECIMAL, f"SUM({same_a})*SUMPRODUCT({same_b})")
 
 
 def _values_cell(values: tuple[str, ...]) -> Cell:

@@ -1,4 +1,4 @@
-"""One feature: an input, or a pair of inputs, with its part of the feature table."""
+"""One feature: an input, a pair of inputs or a set of segments, with its part of the feature table."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.model.conventions import floored_log
-from tablebayes.model.groups import Groups, Segments, Terms, by_slot, without_collisions
+from tablebayes.model.groups import Groups, Segments, Terms, by_slot, is_correction, without_collisions
 from tablebayes.model.inputs import Column, Input
 from tablebayes.model.smoothing import Smoothing
 
@@ -72,8 +72,7 @@ class Feature:
 
     @property
     def is_correction(self) -> bool:
-        """Whether it adds only what other tables do not say, as a pair and segments do."""
-        return self.is_pair or self.segments is not None
+        return is_correction(self.groups)
 
     @property
     def is_constant(self) -> bool:
@@ -89,7 +88,7 @@ class Feature:
 
     @cached_property
     def baseline(self) -> Floats | None:
-        """The P(group | class) that earns no points: what a pair's columns say apart, or segments are expected to."""
+        """The P(group | class) that earns no points: P(a | class) × P(b | class) in a pair, or else `expected`."""
         if self.is_pair:
             return np.asarray(self.probability.sum(axis=1, keepdims=True) * self.probability.sum(axis=0, keepdims=True))
         return self.expected

@@ -21,7 +21,7 @@ from tablebayes.model.inputs import Input
 from tablebayes.model.terms import TermRule
 
 MISSING_LABEL, UNSEEN_LABEL, OTHERS_LABEL = "(missing)", "(unseen)", "(any other value)"
-MOST_SEGMENTS = 16  # in one table
+MOST_SEGMENTS = 16  # in one table: more are too many to read, and scoring gives each a bit of an int32
 
 
 class Definition(NamedTuple):
@@ -116,9 +116,6 @@ class Intervals(_Groups):
         """The special codes, each of which is an interval of its own, by the cut below it."""
         return {low: high for low, high in pairwise(self.cuts) if low == just_below(high)}
 
-    def text_of(self, cut: float) -> str:
-        return self.input.cut_label(cut)
-
     def _ordinary(self) -> list[Definition]:
         bounds = zip((None, *self.cuts), (*self.cuts, self.limit), strict=True)
         groups = [Definition(self._label(low, high), low, high) for low, high in bounds]
@@ -128,14 +125,15 @@ class Intervals(_Groups):
         ends = -math.inf if low is None else low, math.inf if high is None else high
         if self.input.transform and (label := self.input.transform.range_label(*ends)):
             return label
+        text = self.input.cut_label
         if high is not None and low == just_below(high):
-            return self.text_of(high)
+            return text(high)
         if high in self._codes:
-            code = self.text_of(self._codes[high])
-            return f"< {code}" if low is None else f"({self.text_of(low)}, {code})"
+            code = text(self._codes[high])
+            return f"< {code}" if low is None else f"({text(low)}, {code})"
         if low is None:
-            return "(any)" if high is None else f"<= {self.text_of(high)}"
-        return f"> {self.text_of(low)}" if high is None else f"({self.text_of(low)}, {self.text_of(high)}]"
+            return "(any)" if high is None else f"<= {text(high)}"
+        return f"> {text(low)}" if high is None else f"({text(low)}, {text(high)}]"
 
 
 @dataclass(frozen=True)
@@ -223,6 +221,11 @@ class Segments(_Groups):
 
 
 Groups = Intervals | Categories | Terms | Segments
+
+
+def is_correction(groups: Sequence[Groups]) -> bool:
+    """Whether a table of these groups adds only what other tables do not say, as a pair and segments do."""
+    return len(groups) == 2 or any(isinstance(side, Segments) for side in groups)
 
 
 def just_below(code: float) -> float:

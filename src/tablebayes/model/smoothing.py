@@ -13,9 +13,7 @@ from tablebayes.model.groups import Categories, Groups, Intervals
 
 LEAST_TOTAL = 1e-300  # so that no rows divide into shares of 0
 LEAST_COUNT = 1e-9  # in a monotone trend, since odds of 0 cannot be put in order
-LEAST_STEP = (
-    1e-9  # in the odds of pooled intervals, so that rounding in a sum of points cannot turn a tie the wrong way
-)
+LEAST_STEP = 1e-9  # between the odds of pooled intervals, so that rounding cannot turn a tie the wrong way
 
 
 @dataclass(frozen=True)
@@ -30,9 +28,7 @@ class Smoothing:
     trend: float = 0.0  # the part of an interval's count that is replaced by what a steady trend expects
     special: tuple[int, ...] = ()  # groups that, like missing, have no neighbours and stay outside the trend
     special_shares: float | None = None  # in place of `shares`, for those and for missing
-    apart: float = (
-        0.0  # draws a pair's cell toward what its inputs predict apart, or a segment toward its expected rows
-    )
+    apart: float = 0.0  # draws a pair's cell, or a segment, toward the rows that are expected there
     monotone: int = 0  # 1 if the second class's share never falls from one interval to the next, -1 if it never rises
 
     def probabilities(self, groups: tuple[Groups, ...], counts: Floats, expected: Floats | None = None) -> Floats:

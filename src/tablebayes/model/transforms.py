@@ -10,7 +10,8 @@ from tablebayes.base.reading_rules import WORD_CODE
 from tablebayes.model.formula import Formula
 
 DAY, HOUR = 86_400, 3_600  # seconds
-NUDGE, NEARLY_ZERO = 1e-9, 1e-30
+NUDGE = 1e-9  # more than the rounding of a ratio or difference of everyday numbers
+NEARLY_ZERO = 1e-30  # added to a divisor, of which it changes only 0
 DATES, NUMBERS = frozenset({Kind.DATE, Kind.TIMESTAMP}), frozenset({Kind.NUMBER})
 
 

@@ -39,8 +39,7 @@ def render(model: ModelState, notes: Sequence[str], evaluation: EvaluationResult
     card, colours = _scorecard(plan), formatting.class_colours(len(model.classes), model.positive)
     classes = sorted(largest(sizes, MOST_CLASSES), key=lambda at: (at != model.positive, -sizes[at]))
     signs = signs_by_class(model, [each for each in ranked(model) if each[0].weight], classes)
-    readers = [own for matcher in plan.matchers for own in matcher.readers]
-    in_use = {feature.name for feature in plan.features} | {own.input.name for own in readers}
+    in_use = {feature.name for feature in plan.features} | {own.input.name for own in plan.readers}
     script = Markup("\n").join(map(_asset, SCRIPTS))
     template = _environment().get_template("page.html")
     return template.render(

@@ -49,8 +49,7 @@ class Field:
 
     def __init__(self, position: int, column: Column, plan: ScoringPlan) -> None:
         self.position, self.column = position, column
-        readers = [own for matcher in plan.matchers for own in matcher.readers]
-        self.matchers = [own for own in readers if column.name in (c.name for c in own.input.columns)]
+        self.matchers = [own for own in plan.readers if column.name in (c.name for c in own.input.columns)]
         self.texts = [text for text in plan.texts if columns_of([text])[0].name == column.name]
         self.categories = [
             own.groups for own in self.matchers if isinstance(own.groups, Categories) and not own.input.transform

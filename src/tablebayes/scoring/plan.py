@@ -3,11 +3,9 @@
 The kernels, `predict_row`, the report's form and every export translate this plan, and add no rule of their own.
 """
 
-import re
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cached_property
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -16,15 +14,14 @@ import numpy as np
 
 from tablebayes.base.arrays import Codes, Flags, Floats
 from tablebayes.base.folding import by_folded, fold
-from tablebayes.base.kinds import Kind, Value, text_of
+from tablebayes.base.kinds import Kind, Value
 from tablebayes.base.missing import MISSING
-from tablebayes.io.convert import TRUTHS
-from tablebayes.model.conditions import Condition
 from tablebayes.model.feature import Feature
-from tablebayes.model.groups import Categories, Definition, Groups, Intervals, Segments, Terms
+from tablebayes.model.groups import Categories, Groups, Intervals, Segments, Terms
 from tablebayes.model.state import ModelState
+from tablebayes.scoring.retyping import retyped_slots
+from tablebayes.scoring.segments import allowed_segments
 
-DECIMAL = re.compile(r"[-+]?[0-9]{1,18}(?:\.[0-9]{1,9})?")
 USUAL_WORDS = ("", *sorted(MISSING))  # missing among texts, unless they are categories of the model
 
 
@@ -66,17 +63,13 @@ class Conditions:
 
     @classmethod
     def of(cls, segments: Segments) -> "Conditions":
-        conditions = [(at, condition) for at, rule in enumerate(segments.rules) for condition in rule]
-        matchers, allowed = [], []
-        for input_ in segments.inputs:
-            own = [(at, condition) for at, condition in conditions if condition.input == input_]
-            groups = _telling_apart([condition for _, condition in own])
-            matchers.append(Matcher(groups))
-            allowed.append(np.ones((groups.slots, len(segments.rules)), bool))
-            for at, condition in own:
-                holds = [_holds(condition, group) for group in groups.definitions]
-                allowed[-1][:, at] &= np.array([*holds, *[False] * (groups.slots - len(groups))])
-        return cls(tuple(matchers), tuple(allowed))
+        groups, allowed = zip(*(allowed_segments(segments, input_) for input_ in segments.inputs), strict=True)
+        return cls(tuple(map(Matcher, groups)), allowed)
+
+    @property
+    def missing_slot(self) -> int:
+        """The slot of a row that is in no segment, which is also the number of segments."""
+        return int(self.allowed[0].shape[1])
 
     @property
     def tests(self) -> dict[int, list[tuple["Matcher", list[int]]]]:
@@ -84,37 +77,14 @@ class Conditions:
         inputs = list(zip(self.matchers, self.allowed, strict=True))
         return {
             at: [(matcher, np.flatnonzero(own[:, at]).tolist()) for matcher, own in inputs if not own[:, at].all()]
-            for at in range(self.allowed[0].shape[1])
+            for at in range(self.missing_slot)
             if all(own[:, at].any() for own in self.allowed)
         }
 
     @cached_property
     def bits(self) -> list[Codes]:
         """For each matcher and slot, a bit for every segment that it allows."""
-        return [allowed @ (1 << np.arange(allowed.shape[1], dtype=np.int32)) for allowed in self.allowed]
-
-
-def _telling_apart(conditions: Sequence[Condition]) -> Groups:
-    """Return the fewest groups of one input such that each condition holds for all of a group or none of it."""
-    input_, missing = conditions[0].input, any(condition.missing for condition in conditions)
-    if not any(condition.values or condition.others for condition in conditions) and input_.kind.is_ordered:
-        cuts = {end for condition in conditions for end in (condition.low, condition.high) if end is not None}
-        return Intervals(input_, tuple(sorted(cuts)), missing=missing)
-    listed = [frozenset(condition.values or ()) for condition in conditions]
-    alike: dict[tuple[bool, ...], list[Value]] = {}
-    for value in sorted(frozenset().union(*listed)):
-        alike.setdefault(tuple(value in values for values in listed), []).append(value)
-    others = [()] * any(condition.others for condition in conditions)
-    return Categories(input_, (*map(tuple, alike.values()), *others), missing=missing)
-
-
-def _holds(condition: Condition, group: Definition) -> bool:
-    if group.missing:
-        return condition.missing
-    if condition.values is not None:
-        return group.values[0] in condition.values if group.values else condition.others
-    is_above = condition.low is None or (group.low is not None and group.low >= condition.low)
-    return is_above and (condition.high is None or (group.high is not None and group.high <= condition.high))
+        return [allowed @ (1 << np.arange(self.missing_slot, dtype=np.int32)) for allowed in self.allowed]
 
 
 Rule = Cuts | Exact | Folded | MissingWords | Conditions
@@ -132,14 +102,15 @@ class Matcher:
         self.missing_slot, self.unseen_slot, self.slots = groups.missing_slot, groups.unseen_slot, groups.slots
         has_others = isinstance(groups, Categories) and groups.has_others
         self.default_slot = self.missing_slot - 1 if has_others else self.unseen_slot
-        self._named = tuple(filter(None, self.input.columns[0].rules.missing or ()))
+        self.missing_words = self.input.columns[0].rules.missing_words
         self.first: Cuts | Exact | Conditions
         if isinstance(groups, Categories):
             self.first = Exact(groups.slot_of)
         else:
             self.first = Cuts.of(groups) if isinstance(groups, Intervals) else Conditions.of(groups)
-        if self._named and isinstance(self.first, Exact) and self.input.kind is Kind.TEXT:
-            self.first = Exact({t: slot for t, slot in self.first.slots.items() if str(t).strip() not in self._named})
+        if self.missing_words and isinstance(self.first, Exact) and self.input.kind is Kind.TEXT:
+            slots = self.first.slots.items()
+            self.first = Exact({text: slot for text, slot in slots if str(text).strip() not in self.missing_words})
 
     @cached_property
     def known(self) -> Mapping[Value, int]:
@@ -159,10 +130,10 @@ class Matcher:
         if self.input.kind is not Kind.TEXT:
             return [self.first] if self.first.slots else []
         slots = {key: self.first.slots[text] for key, text in by_folded(self.first.slots).items()}
-        folded = Folded(slots | _retyped(slots, self.first.slots))
+        folded = Folded(slots | retyped_slots(slots, self.first.slots))
         rules: list[Exact | Folded | MissingWords] = [
             self.first,
-            MissingWords(self._named),
+            MissingWords(self.missing_words),
             folded,
             MissingWords(USUAL_WORDS),
         ]
@@ -192,26 +163,6 @@ class Matcher:
         return slots
 
 
-def _retyped(slots: Mapping[str, int], categories: Iterable[Value]) -> dict[str, int]:
-    """Give slots to what other readers make of folded categories: true of yes, 7 of 007, and 1.5 of 1.50.
-
-    A form that is a category itself, or that two categories share, gets none.
-    """
-    # Among other words, y and f are only letters, and no reader makes a number of 007.
-    is_boolean = {"yes", "no"} <= slots.keys() or slots.keys() <= TRUTHS.keys()
-    are_numbers = all(map(DECIMAL.fullmatch, slots))
-    found: dict[str, set[int]] = {}
-    for key, slot in slots.items():
-        forms = [text_of(TRUTHS[key]), str(int(TRUTHS[key]))] if is_boolean and key in TRUTHS else []
-        if are_numbers:
-            forms.append(f"{Decimal(key).normalize():f}")
-        for form in forms:
-            if form not in slots:
-                found.setdefault(form, set()).add(slot)
-    taken = {fold(str(text)) for text in categories} if found else ()
-    return {form: min(own) for form, own in found.items() if len(own) == 1 and form not in taken}
-
-
 class Summand(NamedTuple):
     """One feature's part of the sum. A pair's slot is the first slot × the second matcher's slots + the second."""
 
@@ -232,6 +183,7 @@ class ScoringPlan:
         # Pairs often share a grouping, which then needs matching only once.
         matchers = {groups: Matcher(groups) for feature in features for groups in feature.groups}
         self.matchers = list(matchers.values())
+        self.readers = [reader for matcher in self.matchers for reader in matcher.readers]
         self.summands = [
             Summand(feature, tuple(matchers[groups] for groups in feature.groups), feature.slot_points)
             for feature in features

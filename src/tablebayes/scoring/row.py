@@ -24,6 +24,8 @@ from tablebayes.scoring.plan import Conditions, Matcher
 from tablebayes.scoring.terms import HeldTerms, TermMatcher
 from tablebayes.scoring.values import NUMPY
 
+MISSPELT = 0.75  # the likeness from which an unknown key is taken for a mistake, and not for another column
+
 # Values of these types need no conversion. Any other takes the way that a batch takes.
 READY: dict[Kind, tuple[type, ...]] = {
     Kind.NUMBER: (int, float),
@@ -91,7 +93,7 @@ class RowScorer:
         found = {column: column if column in names else loosely.get(fold(column)) for column in self.columns}
         strangers = [name for name in names if name not in self.known_columns and name not in found.values()]
         for column in sorted(self.columns):
-            if found[column] is None and nearest(column, strangers, likeness=0.75):
+            if found[column] is None and nearest(column, strangers, likeness=MISSPELT):
                 raise absent_column(column, strangers)
         if strangers and len(strangers) == len(names) and self.columns:
             raise TableBayesError(f"the row has none of the model's columns; use {quoted(sorted(self.columns))}")

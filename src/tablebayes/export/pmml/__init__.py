@@ -114,8 +114,7 @@ def _data_fields(kinds: Mapping[str, Kind]) -> Iterator[Element]:
 
 def _cells(plan: ScoringPlan, prefix: str) -> tuple[list[Element], list[Element]]:
     """Return the derived fields that find each matcher's slot, and an expression for each term's slot."""
-    readers = [reader for matcher in plan.matchers for reader in matcher.readers]
-    names = {m: f"{prefix}slot_{n}" for n, m in enumerate(dict.fromkeys([*readers, *plan.matchers]), 1)}
+    names = {m: f"{prefix}slot_{n}" for n, m in enumerate(dict.fromkeys([*plan.readers, *plan.matchers]), 1)}
     derived, cells = [], []
     for matcher, name in names.items():
         if isinstance(matcher.first, Conditions):

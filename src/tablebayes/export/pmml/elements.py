@@ -112,7 +112,7 @@ def slot_of(matcher: Field, name: str) -> tuple[Element, list[Element]]:
 
 def segment_of(conditions: Conditions, names: Mapping[Matcher, str]) -> Element:
     """Return an expression for the slot, given the fields that hold the slots of the segments' inputs."""
-    slot = constant(conditions.allowed[0].shape[1])
+    slot = constant(conditions.missing_slot)
     for at, tests in reversed(conditions.tests.items()):
         holds = [apply("isIn", field(names[matcher]), *map(constant, slots)) for matcher, slots in tests]
         slot = apply("if", apply("and", *holds) if holds[1:] else holds[0], constant(at), slot)

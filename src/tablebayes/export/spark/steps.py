@@ -29,7 +29,7 @@ def scoring(plan: ScoringPlan, decide: Decision, dialect: OnFrame) -> Scoring:
     """Raises NeedsPython if only the library can score this frame exactly, or if it is quicker."""
     if plan.texts or _is_large(plan):
         raise NeedsPython("the model has terms, or is large")
-    searches, by_slot = _searches((reader for matcher in plan.matchers for reader in matcher.readers), dialect)
+    searches, by_slot = _searches(plan.readers, dialect)
     sums = {}
     for at, start in enumerate(plan.class_points.tolist()):  # in the library's order, so that sums are rounded alike
         terms = [_points(summand, at, by_slot, dialect) for summand in plan.summands]
@@ -76,7 +76,7 @@ def _points(summand: Summand, class_: int, by_slot: BySlot, dialect: OnFrame) ->
 
 def _segment(conditions: Conditions, by_slot: BySlot) -> str:
     """Give the lowest bit that every input allows. Each segment has a bit, and all allow the next, which is missing."""
-    missing = 1 << conditions.allowed[0].shape[1]
+    missing = 1 << conditions.missing_slot
     inputs = zip(conditions.matchers, conditions.bits, strict=True)
     masks = [by_slot(matcher, (bits | missing).tolist()) for matcher, bits in inputs]
     fitting = f"({' & '.join(masks)})"

@@ -145,7 +145,7 @@ class Dialect:
         value, text = (self.readings[kind].format(name) for kind in (column.kind, Kind.TEXT))
         if column.kind is Kind.TEXT:
             return f"({text})"
-        is_text, named = self.is_text.format(name), [word for word in column.rules.missing or () if word]
+        is_text, named = self.is_text.format(name), column.rules.missing_words
         cases = [f"WHEN {is_text} AND {self.is_among_words(text, named)} THEN NULL"] if named else []
         if column.kind is Kind.BOOLEAN:
             truths = " ".join(f"WHEN '{word}' THEN {truth:d}" for word, truth in TRUTHS.items())

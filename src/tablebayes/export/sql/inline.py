@@ -107,7 +107,7 @@ def _segment(conditions: Conditions, numbers: Mapping[Matcher, str]) -> Lines:
     for slot, tests in conditions.tests.items():
         holds = (f"{numbers[matcher]} IN ({', '.join(str(at + 1) for at in slots)})" for matcher, slots in tests)
         cases.append(f"WHEN {' AND '.join(holds)} THEN {slot + 1}")
-    otherwise = conditions.allowed[0].shape[1] + 1
+    otherwise = conditions.missing_slot + 1
     return block("CASE", [*cases, f"ELSE {otherwise}"], "END") if cases else [str(otherwise)]
 
 

@@ -78,7 +78,7 @@ def _values(field: Field, value: str, dialect: Dialect) -> list[Lines]:
     """Give the keys that an input's value has in the groups table, each with its field and number."""
     name = field_name(field)
     if field.is_text:
-        named = [word for word in field.input.columns[0].rules.missing or () if word]
+        named = field.missing_words
         cases, folded = [f"WHEN {value} IS NULL THEN '{MISSING}'"], dialect.folded(value)
         if named:
             cases.append(f"WHEN {dialect.is_among_words(value, named)} THEN '{MISSING}'")

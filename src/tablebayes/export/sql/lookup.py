@@ -1,6 +1,7 @@
 """The query that reads the model from the lookup tables, by way of the arrays that arrays.py makes of them.
 
-It knows only the model's columns and classes. Cuts, categories, pairs and points are all in the tables.
+It holds only the model's inputs, its segments' rules and its classes.
+Cuts, categories, pairs and points are all in the tables.
 """
 
 from abc import ABC, abstractmethod
@@ -34,9 +35,7 @@ from tablebayes.scoring.plan import USUAL_WORDS, Conditions, Cuts
 
 OWN = "tablebayes_"  # starts each working name, as in DuckDB they stand beside the user's columns
 MODEL, ROW = f"{OWN}model", f"{OWN}row"  # the one row of arrays, and the number of a row of the user's table
-FEW_RANGES = (
-    12  # more than most fields have. DuckDB tests so many in turn in a third of the time that it filters a list
-)
+FEW_RANGES = 12  # more than most fields have; DuckDB tests so many in turn sooner than it filters a list
 
 
 def lookup_frame(model: ModelState, table: str, name: str, dialect: Dialect, outputs: Sequence[str]) -> QueryFrame:
@@ -79,9 +78,8 @@ class _ArrayQuery(ABC):
     def steps(self) -> list[Step]:
         """Return the steps that end in the `scores`. Fields go a run at a time, as a table has only so many columns."""
         texts = {name: self._term_cells(terms, name) for name, terms in self.texts.items()}
-        steps = [Step("texts", "The cell of each term of a text, or if it has none, of no evidence", texts)] * bool(
-            texts
-        )
+        comment = "The cell of each term of a text, or if it has none, of no evidence"
+        steps = [Step("texts", comment, texts)] if texts else []
         segments = [field for field in self.fields if isinstance(field.first, Conditions)]
         finding, numbers = finding_groups(segments, self.dialect, "_0", [*texts], OWN)
         steps, kept = [*steps, *finding], [*texts, *(numbers[field] for field in segments)]
@@ -112,7 +110,7 @@ class _ArrayQuery(ABC):
         if not field.is_text:
             by_key = [] if isinstance(field.first, Cuts) else [[find(whole_key(value))]]
             return around("COALESCE(", listed([*by_key, self.rank(n, value)]), f", {arrays.MISSING_SLOT})")
-        named = [word for word in field.input.columns[0].rules.missing or () if word]
+        named = field.missing_words
         is_missing = f"{value} IS NULL" + (f" OR {dialect.is_among_words(value, named)}" if named else "")
         tries = [
             f"CASE WHEN {is_missing} THEN {arrays.MISSING_SLOT} ELSE {find(value)} END",

@@ -66,7 +66,7 @@ def field_name(field: Field) -> str:
     name = f"{input_.name}: {input_.kind}{' category' * (isinstance(field.first, Exact) and input_.kind.is_ordered)}"
     for rules in (column.rules for column in input_.columns):
         name = ", ".join(filter(None, [name, rules.notation, *(rules.words or ())]))
-    missing = [word for column in input_.columns for word in column.rules.missing or () if word]
+    missing = [word for column in input_.columns for word in column.rules.missing_words]
     return f"{name}, missing if {' or '.join(missing)}" if missing else name
 
 

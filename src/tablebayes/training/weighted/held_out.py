@@ -12,7 +12,7 @@ import numpy as np
 
 from tablebayes.base.arrays import Codes, Floats, Singles
 from tablebayes.base.threads import in_threads
-from tablebayes.model.groups import Groups, Segments
+from tablebayes.model.groups import Groups, is_correction
 from tablebayes.model.smoothing import Smoothing
 from tablebayes.training.weighted.columns import GroupedColumn
 from tablebayes.training.weighted.grouping import Grouping, stacks
@@ -33,8 +33,7 @@ class HeldOutPoints:
 
     @property
     def is_correction(self) -> bool:
-        """Whether it adds only what other tables do not say, as a pair and segments do."""
-        return self.is_pair or any(isinstance(groups, Segments) for groups in self.groups)
+        return is_correction(self.groups)
 
 
 def column_points(

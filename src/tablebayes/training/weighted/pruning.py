@@ -26,9 +26,10 @@ def without_idle(fit: Fit, keep_pairs: bool) -> Fit:
     ridge = LEAST_PRECISION + RIDGE * fit.prior.weights * fit.is_column[free]
     covariance = np.linalg.inv(curvature + np.diag(ridge + ROUNDING * np.diag(curvature)))
     values, is_left = fit.parameters[free], np.ones(len(free), bool)
-    is_pair = np.array([*(feature.is_correction for feature in fit.features), *[False] * fit.rows.classes])[free]
-    may_go = (free < len(fit.features)) & ~(is_pair & keep_pairs)
-    enough = np.clip(CLOSE_ENOUGH, *np.multiply(IDLE, fit.loss)) * np.where(is_pair, PAIR_IN_COLUMNS, 1)
+    is_feature = free < len(fit.features)
+    is_correction = is_feature & ~fit.is_column[free]
+    may_go = is_feature & ~(is_correction & keep_pairs)
+    enough = np.clip(CLOSE_ENOUGH, *np.multiply(IDLE, fit.loss)) * np.where(is_correction, PAIR_IN_COLUMNS, 1)
     room = ALL_IDLE * fit.loss
     while np.any(may_go & is_left):
         costs = np.where(may_go & is_left, values**2 / (2 * np.diag(covariance).clip(min=1e-30)), np.inf)
