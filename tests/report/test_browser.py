@@ -114,6 +114,18 @@ def test_a_link_to_a_folded_feature_opens_it(opened):
     )
 
 
+def test_the_script_unfolds_for_a_browser_that_does_not_do_so_itself(opened):
+    page, folded = opened(Model(random_model(0, 14))), "() => document.querySelectorAll('details:not([open])').length"
+    tell, before = "(name) => dispatchEvent(new Event(name))", page.run(folded)
+    page.run(tell, "beforeprint")
+    assert page.run(folded) == 0
+    page.run(tell, "afterprint")
+    assert page.run(folded) == before
+    page.run("() => history.replaceState(null, '', '#feature-13')")  # which opens nothing
+    page.run(tell, "hashchange")
+    assert page.run(folded) == before - 1
+
+
 @pytest.mark.parametrize("width", [360, 1200])
 def test_a_focused_field_never_hides_under_a_sticky_bar(opened, width):
     page = opened(Model(random_model(0, 24, LONG_NAMES[:3], kinds=(Kind.NUMBER, Kind.BOOLEAN))), width=width)

@@ -197,6 +197,14 @@ def test_a_typed_in_model_has_a_report():
     assert "up to 30 0.9000 0.5000" in text
 
 
+@pytest.mark.parametrize(("values", "is_rare"), [(2, False), (40, True)])
+def test_rare_categories_that_were_merged_get_a_note_and_no_sentence(values, is_rare):
+    members = tuple(tuple(f"{letter}{at}" for at in range(values)) for letter in "ST")
+    feature = feature_of(Categories(Input.of("ticket", Kind.TEXT), members), np.array([[100, 0], [0, 100]]))
+    text = text_of(Model(model_of([feature], method="weighted")))
+    assert ("ticket is T0" not in text, "on new rows these groups will differ less" in text) == (is_rare, is_rare)
+
+
 def test_segments_are_put_in_words():
     ratio = Input((Column("amount", Kind.NUMBER), Column("calls", Kind.NUMBER)), TRANSFORMS["ratio"])
     plan, high = Input.of("plan", Kind.TEXT), Condition(ratio, low=30.0)

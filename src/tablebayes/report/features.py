@@ -13,7 +13,7 @@ from tablebayes.model.summary import FeatureSummary, Summary
 from tablebayes.report.bars import Bar, group_bars, scale_of, segment_bars, term_bars
 from tablebayes.report.heat_map import HeatMap, heat_map
 from tablebayes.report.labels import long_sets, outer_values, plain_labels
-from tablebayes.report.rates import class_sizes, largest
+from tablebayes.report.rates import class_sizes, is_flattered, largest
 from tablebayes.scoring.scorecard import Card
 
 MOST_FEATURES = 300
@@ -21,6 +21,10 @@ MOST_CLASSES = 39  # in a table
 MOST_ROWS, LEAST_ROWS = 150, 5  # in a table
 MOST_CELLS = 40_000  # groups × classes, in all the tables together
 MOST_TERMS = 30  # of a text, for all the classes together
+FLATTERED = (
+    "Rare values were put in groups by the classes of their few training rows, "
+    "so on new rows these groups will differ less than they do here."
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,8 @@ def _view(model: ModelState, feature: Feature, own: FeatureSummary, classes: lis
         return FeatureView(own, [], classes, terms=terms)
     groups, labels = feature.groups[0], _labels(feature)
     rows = [(at, labels[at]) for at in largest(feature.share.ravel(), most_rows)]
+    note = FLATTERED if is_flattered(model, feature).any() else ""
     if feature.is_pair:
-        return FeatureView(own, rows, classes, heat_map=heat_map(model, feature))
+        return FeatureView(own, rows, classes, note=note, heat_map=heat_map(model, feature))
     bars = segment_bars(model, feature, groups) if isinstance(groups, Segments) else group_bars(model, feature)
-    return FeatureView(own, rows, classes, bars, scale_of(model, bars), outer_values(groups), long_sets(groups))
+    return FeatureView(own, rows, classes, bars, scale_of(model, bars), note or outer_values(groups), long_sets(groups))

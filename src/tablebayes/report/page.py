@@ -30,7 +30,7 @@ from tablebayes.scoring.scorecard import Card, Scale
 
 MOST_CLASSES = 100  # whose signs are listed
 STYLES = ("page.css", "charts.css", "what_if.css")
-SCRIPTS = ("terms.js", "plan.js", "what_if.js", "cutoff.js")
+SCRIPTS = ("terms.js", "plan.js", "what_if.js", "cutoff.js", "folds.js")
 
 
 def render(model: ModelState, notes: Sequence[str], evaluation: EvaluationResult | None, by: str | None = None) -> str:

@@ -5,9 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tablebayes.base.arrays import Floats
+from tablebayes.base.arrays import Flags, Floats
 from tablebayes.model.feature import Feature
+from tablebayes.model.groups import Categories
+from tablebayes.model.smoothing import group_sizes
 from tablebayes.model.state import ModelState
+
+ROWS_FOR_A_VALUE = 30  # with fewer, luck has a large part in which values were merged
 
 
 class Rates(NamedTuple):
@@ -39,6 +43,17 @@ def rows_by_group(model: ModelState, feature: Feature) -> Floats:
     """Return groups × classes: the counts, or what an edited or typed-in table makes of the classes' sizes."""
     rows = feature.counts if is_counted(feature) else feature.probability * class_sizes(model)
     return np.reshape(np.asarray(rows), (-1, len(model.classes)))
+
+
+def is_flattered(model: ModelState, feature: Feature) -> Flags:
+    """Mark the groups that merge rare categories. They were merged by their classes, so their rates are too extreme."""
+    flattered = np.zeros(feature.share.shape, bool)
+    if model.method == "weighted" and feature.counts is not None:
+        for axis, groups in enumerate(feature.groups):
+            if isinstance(groups, Categories):
+                rows, values = feature.counts.swapaxes(0, axis).reshape(len(groups), -1).sum(1), group_sizes(groups)
+                flattered.swapaxes(0, axis)[(values > 1) & (rows < ROWS_FOR_A_VALUE * values)] = True
+    return flattered.ravel()
 
 
 def rates_of(model: ModelState, feature: Feature, groups: Sequence[int]) -> list[Rates]:

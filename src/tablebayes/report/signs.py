@@ -13,7 +13,7 @@ from tablebayes.model.importance import effects, surplus, telling_terms
 from tablebayes.model.state import ModelState
 from tablebayes.report.formatting import scale_for
 from tablebayes.report.labels import Clause, clause_of, plain_labels, run_label
-from tablebayes.report.rates import Rates, class_sizes, is_counted, rows_by_group
+from tablebayes.report.rates import Rates, class_sizes, is_counted, is_flattered, rows_by_group
 
 SIGNS, LONG_SIGNS = 5, 2  # for each class
 MOST_FEATURES = 60  # the most important, which are searched
@@ -72,7 +72,7 @@ def _groups(model: ModelState, feature: Feature, at: int, classes: Sequence[int]
     by_group, runs = rows_by_group(model, feature), _runs(feature)
     below = np.vstack([np.zeros(len(model.classes)), by_group.cumsum(axis=0)])
     rows = below[runs[:, 1] + 1] - below[runs[:, 0]]
-    strengths = _strengths(model, rows)
+    strengths = _strengths(model, rows) * ~is_flattered(model, feature)[runs[:, :1]]
     if feature.is_pair:  # a cell is worth naming only if it says more than either of its columns does alone
         cells = by_group.reshape(feature.probability.shape)
         strengths *= strengths > np.vstack([_strengths(model, cells.sum(axis=axis)) for axis in (0, 1)]).max(axis=0)
