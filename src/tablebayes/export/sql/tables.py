@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from hashlib import sha256
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -35,7 +35,8 @@ class LookupTable(NamedTuple):
 
 def loading_script(model: ModelState, name: str, dialect: Dialect) -> Lines:
     """Write the script that loads the tables. Its constraints stop a reload that an older query would misread."""
-    lines, spell = ["BEGIN;"], partial(_cell, dialect)
+    spell = lru_cache(typed=True)(partial(_cell, dialect))  # names recur from row to row, and are slow to quote
+    lines = ["BEGIN;"]
     contents = _classes(model, dialect), _features(model), _groups(model, dialect)
     for own, table in zip(table_names(name, dialect), contents, strict=True):
         columns = [[f"{dialect.identifier(column)} {dialect.type(type_)}"] for column, type_ in table.types.items()]
