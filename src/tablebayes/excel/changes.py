@@ -7,7 +7,7 @@ from typing import Any
 
 from tablebayes.base.errors import TableBayesError, quoted
 from tablebayes.excel.cells import address
-from tablebayes.excel.grids import Formula, Grid
+from tablebayes.excel.grids import CellFormula, Grid
 from tablebayes.excel.snapshot import Role, SheetColumn, Snapshot
 
 RELATIVE_TOLERANCE = 1e-14  # spreadsheets save 15 digits
@@ -93,7 +93,7 @@ def _is_same(role: str, written: Any, found: Any) -> bool:
     if role == Role.FREE:
         return True
     if role == Role.FORMULA:
-        return isinstance(found, Formula) and _plain_formula(found.text) == _plain_formula(written)
+        return isinstance(found, CellFormula) and _plain_formula(found.text) == _plain_formula(written)
     if isinstance(written, str):
         return written == found or (isinstance(found, str | None) and _plain_text(found) == _plain_text(written))
     if written is None or type(found) not in (int, float):
@@ -111,9 +111,9 @@ def _plain_text(content: Any) -> str:
 
 def change_refusal(cell: str, role: str, written: Any, found: Any) -> TableBayesError:
     """Return the error for a changed cell that is not an input."""
-    now = "nothing" if found is None else "a formula" if isinstance(found, Formula) else f'"{found}"'
+    now = "nothing" if found is None else "a formula" if isinstance(found, CellFormula) else f'"{found}"'
     if role == Role.FORMULA:
-        what = "was changed" if isinstance(found, Formula) else f"was overwritten with {now}"
+        what = "was changed" if isinstance(found, CellFormula) else f"was overwritten with {now}"
         why = f"its formula {what}; undo that, and {USE_INPUTS}"
     elif written is None:
         why = f"it holds {now}, which is no part of the model; clear it, or move it to a sheet of your own"

@@ -14,7 +14,7 @@ Grid = dict[tuple[int, int], Any]  # the cells that hold something, by row and c
 
 
 @dataclass(frozen=True)
-class Formula:
+class CellFormula:
     text: str  # without the =
 
 
@@ -50,5 +50,5 @@ def _read_grid(sheet: Any) -> Grid:
 
 def _content(value: Any, data_type: str) -> Any:
     if data_type == "f":
-        return Formula(str(getattr(value, "text", value)).removeprefix("="))  # an array formula is an object
+        return CellFormula(str(getattr(value, "text", value)).removeprefix("="))  # an array formula is an object
     return value

@@ -13,7 +13,7 @@ from tablebayes.editing.features import feature_from_rows, label_refusal, with_w
 from tablebayes.editing.rows import TableRow
 from tablebayes.editing.tables import method_of, read_class_numbers
 from tablebayes.excel.changes import cell_name, find_edits
-from tablebayes.excel.grids import Formula, read_grids
+from tablebayes.excel.grids import CellFormula, read_grids
 from tablebayes.excel.hidden_sheet import HIDDEN, read_hidden_sheet
 from tablebayes.excel.snapshot import Snapshot, TableArea
 from tablebayes.excel.version_1 import version_1_snapshot
@@ -55,7 +55,7 @@ def _read_model(content: bytes) -> ModelState:
     edits: dict[tuple[str, int], dict[int, Any]] = {}
     for sheet, changed in find_edits(snapshot, grids).items():
         for (row, column), value in changed.items():
-            if isinstance(value, Formula) and (value := results()[sheet].get((row, column))) is None:
+            if isinstance(value, CellFormula) and (value := results()[sheet].get((row, column))) is None:
                 raise TableBayesError(
                     f"{cell_name(sheet, row, column)}: its formula has no saved result; "
                     "type the number, or open and save the workbook in a spreadsheet"

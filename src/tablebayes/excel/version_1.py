@@ -8,7 +8,7 @@ from typing import Any
 from tablebayes.base.kinds import text_of
 from tablebayes.editing.escaping import list_cell
 from tablebayes.excel.changes import cell_name, change_refusal
-from tablebayes.excel.grids import Formula, Grid
+from tablebayes.excel.grids import CellFormula, Grid
 from tablebayes.excel.snapshot import Role, SheetColumn, Snapshot, TableArea
 from tablebayes.model import tables
 from tablebayes.model.classes import class_name
@@ -36,7 +36,7 @@ def version_1_snapshot(model: ModelState, grids: dict[str, Grid]) -> Snapshot:
             if isinstance(found, int | float) and sheet != "Guide" and (sheet, column) != ("Score", 1):
                 raise change_refusal(cell_name(sheet, row, column), Role.FORMULA, None, found)
     classes = [
-        record | {"points": Formula(CLASS_POINTS.format(line))}
+        record | {"points": CellFormula(CLASS_POINTS.format(line))}
         for line, record in enumerate(tables.class_table(model).to_dicts(), 2)
     ]
     columns = PAIR_COLUMNS if any(feature.is_pair for feature in model.shown) else SINGLE_COLUMNS
@@ -74,11 +74,11 @@ def _feature_records(model: ModelState, feature: Feature, first_line: int) -> li
     for at, record in enumerate(records):
         line, group = first_line + at, at % size
         of_class, of_first_side = _probabilities(line - group, size), _probabilities(line - group % stride, stride)
-        record["points"] = Formula((PAIR_POINTS if feature.is_pair else SINGLE_POINTS).format(line))
-        record["total"] = None if group else Formula(f"SUM({of_class})")
+        record["points"] = CellFormula((PAIR_POINTS if feature.is_pair else SINGLE_POINTS).format(line))
+        record["total"] = None if group else CellFormula(f"SUM({of_class})")
         if feature.is_pair:
             of_second_side = f"(MOD(ROW({of_class})-ROW(E{line - group}),{stride})={group % stride})*{of_class}"
-            record["independent"] = Formula(f"SUM({of_first_side})*SUMPRODUCT({of_second_side})")
+            record["independent"] = CellFormula(f"SUM({of_first_side})*SUMPRODUCT({of_second_side})")
     return records
 
 
@@ -95,7 +95,7 @@ def _table_columns(names: tuple[str, ...], records: list[dict[str, Any]]) -> lis
 
 
 def _cell(column: str, value: Any) -> tuple[Role, Any]:
-    if isinstance(value, Formula):
+    if isinstance(value, CellFormula):
         return Role.FORMULA, value.text
     if column == "class":
         value = class_name(value)

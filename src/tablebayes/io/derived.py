@@ -12,7 +12,7 @@ from tablebayes.io.schema import Schema
 from tablebayes.io.source import Source
 
 
-class Derived(Source):
+class DerivedSource(Source):
     """A source that starts with another's names, options and schema."""
 
     def __init__(self, origin: Source) -> None:
@@ -30,7 +30,7 @@ class Derived(Source):
         return self.origin.skipped
 
 
-class WithColumn(Derived):
+class WithColumn(DerivedSource):
     """A source and one more column, such as labels or weights that came as an array."""
 
     def __init__(self, origin: Source, column: pl.Series, what: str) -> None:
@@ -56,7 +56,7 @@ class WithColumn(Derived):
             )
 
 
-class Renamed(Derived):
+class Renamed(DerivedSource):
     """A source whose columns had no names, with names given in order."""
 
     def __init__(self, origin: Source, names: Sequence[str]) -> None:
@@ -75,7 +75,7 @@ class Renamed(Derived):
             yield self.converting(replace(batch, columns=columns))
 
 
-class RowsOf(Derived):
+class RowsOf(DerivedSource):
     """Some rows of a source, held in memory."""
 
     def __init__(self, origin: Source, rows: Batch) -> None:

@@ -11,9 +11,10 @@ from tablebayes.model.state import CONSTANT, Method, ModelState, Recipe
 from tablebayes.training.class_counts import ClassCounts, check_is_classification, count_classes
 from tablebayes.training.classic import fit_classic
 from tablebayes.training.constraints import constrained, with_constraints
-from tablebayes.training.inputs import InputSpec, input_specs, recipe_for
+from tablebayes.training.inputs import InputSpec, input_specs
 from tablebayes.training.options import Options, priors_for
 from tablebayes.training.prepare import prepare
+from tablebayes.training.recipe import recipe_for
 from tablebayes.training.spelling_notes import spelling_notes
 from tablebayes.training.tables import HeldOutScores, Table, TrainingData
 from tablebayes.training.weighted.adjustment import with_adjustment_shared

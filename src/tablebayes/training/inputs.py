@@ -2,42 +2,35 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-import polars as pl
 
 from tablebayes.base.errors import TableBayesError, quoted
-from tablebayes.base.kinds import Kind, Value, text_of
+from tablebayes.base.kinds import Kind, text_of
 from tablebayes.base.limits import MOST_COLUMNS
 from tablebayes.io.batch import Batch
 from tablebayes.io.convert import as_numbers, convert
 from tablebayes.io.labelled import Labelled
 from tablebayes.io.series import to_series
 from tablebayes.io.sparse import SPARSE_COLUMN, unpacked
-from tablebayes.model.classes import class_name, find_class, positive_position
 from tablebayes.model.feature import columns_of
 from tablebayes.model.groups import Categories, Intervals
-from tablebayes.model.inputs import SEGMENTS_NAME, TERMS_NAME, Column, Input
-from tablebayes.model.state import ModelState, Recipe
+from tablebayes.model.inputs import SEGMENTS_NAME, TERMS_NAME, Input
+from tablebayes.model.state import ModelState
 from tablebayes.model.terms import TermRule
 from tablebayes.model.transforms import TRANSFORMS
-from tablebayes.training.counting import count
 from tablebayes.training.options import Options, group_count, is_auto, names_in
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class InputSpec:
     input: Input
     is_categorical: bool
-    bins: Intervals | Categories | int | None = (
-        None  # given groups, a number of equal groups, or None to follow the class
-    )
+    bins: Intervals | Categories | int | None = None  # given groups, so many equal ones, or None to follow the class
     is_named: bool = False  # the user asked for it, so it is never taken for an identifier
     is_level: bool = False  # of a date, which gets large groups that end at the last date seen
     is_passing: bool = False  # of a level that new rows will mostly be past
@@ -47,16 +40,16 @@ def input_specs(data: Labelled, options: Options) -> tuple[list[InputSpec], dict
     """Return what to do with each column, and the columns that are left out with the reason why."""
     if len(data.inputs) > MOST_COLUMNS:
         raise TableBayesError(f"the data has {len(data.inputs):,} columns; the limit is {MOST_COLUMNS:,}")
-    left_out = dict.fromkeys(_inputs(data, _excluded(data, options)[0], "excluded"), "excluded")
+    left_out = dict.fromkeys(input_columns(data, excluded_names(data, options)[0], "excluded"), "excluded")
     if isinstance(options.bins, ModelState):
         return _as_in(options.bins, data, left_out)
-    categorical = set(_inputs(data, names_in(options.categorical), "made categorical"))
+    categorical = set(input_columns(data, names_in(options.categorical), "made categorical"))
     given = options.bins if isinstance(options.bins, Mapping) else {}
-    bins = dict(zip(_inputs(data, map(str, given), "cut"), given.values(), strict=True))
-    paired = _inputs(data, [name for pair in options.named_pairs or () for name in pair], "paired")
-    constrained = _inputs(data, [*options.named_trends, *options.special_codes], "monotone or special")
+    bins = dict(zip(input_columns(data, map(str, given), "cut"), given.values(), strict=True))
+    paired = input_columns(data, [name for pair in options.named_pairs or () for name in pair], "paired")
+    constrained = input_columns(data, [*options.named_trends, *options.special_codes], "monotone or special")
     named = {*categorical, *paired, *constrained}
-    texts = _inputs(data, options.named_texts, "text")
+    texts = input_columns(data, options.named_texts, "text")
     if both := [column for column in texts if column in {*categorical, *bins, *paired}]:
         raise TableBayesError(f'"{both[0]}" is named as text, so take it out of categorical, bins and pairs')
     is_classic, specs = options.method == "classic", []
@@ -90,7 +83,7 @@ def input_specs(data: Labelled, options: Options) -> tuple[list[InputSpec], dict
     return specs, left_out
 
 
-def _excluded(data: Labelled, options: Options) -> tuple[list[str], list[str]]:
+def excluded_names(data: Labelled, options: Options) -> tuple[list[str], list[str]]:
     """Sort the excluded names into columns and derived features."""
     names = names_in(options.exclude)
     forms = [*(transform.name for transform in TRANSFORMS.values()), TERMS_NAME]
@@ -101,15 +94,8 @@ def _excluded(data: Labelled, options: Options) -> tuple[list[str], list[str]]:
     return [name for name in names if name not in derived], derived
 
 
-def _time(data: Labelled, name: str) -> Column:
-    (column,) = _inputs(data, [name], "the time")
-    kind = data.source.kinds([column])[column]
-    if kind is None or not kind.is_ordered:
-        raise TableBayesError(f'"{column}" holds no dates or numbers, so it cannot be the time; name another column')
-    return Column(column, kind, data.source.rules(column))
-
-
-def _inputs(data: Labelled, names: Iterable[str], purpose: str) -> list[str]:
+def input_columns(data: Labelled, names: Iterable[str], purpose: str) -> list[str]:
+    """Return the columns that an option names. The target and the weight are refused, as they cannot be `purpose`."""
     columns = [data.source.find(name) for name in names]
     for column in columns:
         if column in data.labelling.columns:
@@ -170,7 +156,7 @@ def input_specs_of(model: ModelState) -> list[InputSpec]:
     """List a model's columns in their first order, with its types and cuts. Derived features are found anew."""
     own = {feature.groups[0].input: feature.groups[0] for feature in model.features if not feature.is_pair}
     inputs = {column.name: Input((column,)) for column in columns_of(model.features)}
-    specs, given = [], _given_groups(model)
+    specs, given = [], given_groups(model)
     for input_ in (inputs[name] for name in dict.fromkeys([*model.column_order, *inputs]) if name in inputs):
         texts = [text for text in own if text.terms and text.columns == input_.columns]
         specs += [InputSpec(text, True, is_named=True) for text in texts]
@@ -185,94 +171,7 @@ def input_specs_of(model: ModelState) -> list[InputSpec]:
     return specs
 
 
-def _given_groups(model: ModelState) -> tuple[str, ...]:
+def given_groups(model: ModelState) -> tuple[str, ...]:
     """List the columns whose groups a person made: in `bins`, or by editing the tables."""
     edited = (feature.groups[0].name for feature in model.shown if feature.smoothing is None and not feature.is_pair)
     return tuple(dict.fromkeys([*model.recipe.given_cuts, *edited]))
-
-
-def recipe_for(data: Labelled, specs: Sequence[InputSpec], options: Options, classes: tuple[Value, ...]) -> Recipe:
-    named = options.named_pairs
-    pairs = None if named is None else tuple((data.source.find(a), data.source.find(b)) for a, b in named)
-    if alone := [first for first, second in pairs or () if first == second]:
-        raise TableBayesError(f'"{alone[0]}" is paired with itself; give two different columns')
-    recipe = Recipe(
-        weight=data.weight_name,
-        smoothing=None if options.smoothing is None else float(options.smoothing),
-        pairs=pairs,
-        given_cuts=tuple(spec.input.name for spec in specs if isinstance(spec.bins, Intervals | Categories)),
-        equal_groups={p.input.name: p.bins for p in specs if isinstance(p.bins, int) and not p.is_categorical},
-        entity=options.entity
-        if options.entity is None or options.entity is False
-        else _inputs(data, [str(options.entity)], "the entity")[0],
-        time=None if options.time is None else _time(data, str(options.time)),
-        finds_text=options.text is None,
-        not_derived=tuple(_excluded(data, options)[1]),
-    )
-    if isinstance(options.bins, ModelState):  # its cuts may have been learned from these very rows
-        like = options.bins.recipe
-        recipe = replace(recipe, given_cuts=_given_groups(options.bins), equal_groups=like.equal_groups)
-        options = _with_constraints_of(like, options, {spec.input.name for spec in specs})
-    recipe = replace(
-        recipe,
-        positive=_positive(data, options, classes),
-        monotone="auto" if is_auto(options.monotone) else _by_column(data, options.named_trends),
-        special={name: _as_held(data, name, own) for name, own in _by_column(data, options.special_codes).items()},
-    )
-    _check_constraints(recipe, specs)
-    return recipe
-
-
-def _with_constraints_of(like: Recipe, options: Options, columns: Collection[str]) -> Options:
-    """Take over another model's positive class, and its constraints on these columns, where the options give none."""
-    trends = like.monotone
-    inherited: dict[str, Any] = {
-        "positive": like.positive,
-        "monotone": {c: trends[c] for c in trends if c in columns} if isinstance(trends, Mapping) else trends,
-        "special": {column: codes for column, codes in like.special.items() if column in columns},
-    }
-    return replace(options, **{name: own for name, own in inherited.items() if getattr(options, name) is None})
-
-
-def _by_column(data: Labelled, by_name: Mapping[str, T]) -> dict[str, T]:
-    return {data.source.find(name): own for name, own in by_name.items()}
-
-
-def _as_held(data: Labelled, column: str, codes: tuple[float, ...]) -> tuple[float, ...]:
-    """In single precision, a code such as -99.9 is a slightly different number."""
-    is_single = data.source.dtype(column) == pl.Float32
-    return tuple(np.unique(np.array(codes, np.float32)).tolist()) if is_single else codes
-
-
-def _positive(data: Labelled, options: Options, classes: tuple[Value, ...]) -> str | None:
-    """A trend is the positive class's, so with one it is settled now, whichever class later rows make the rarer."""
-    given = options.positive
-    has_trends = is_auto(options.monotone) or bool(options.named_trends)
-    if given is None and not has_trends:
-        return None
-    if len(classes) == 1 and not has_trends:  # a part, to which the other class will be added
-        return class_name(given)
-    if len(classes) != 2:
-        option = "monotone" if has_trends else "positive"
-        raise TableBayesError(
-            f"{option} needs two classes, and the target has {len(classes):,}; leave it out, or give a target of two"
-        )
-    if given is None:
-        sizes = count(data, [], classes, False, options.n_jobs).class_counts  # by weight
-        given = classes[positive_position(None, classes, sizes) or 0]
-    return class_name(find_class(given, classes))
-
-
-def _check_constraints(recipe: Recipe, specs: Sequence[InputSpec]) -> None:
-    cut = {spec.input.name: spec.input for spec in specs if not spec.is_categorical and spec.input.kind.is_ordered}
-    for column in recipe.monotone if isinstance(recipe.monotone, Mapping) else ():
-        if column not in cut:
-            raise TableBayesError(f'"{column}" is left out or not read as numbers or dates; take it out of monotone')
-    for column in recipe.special:
-        if column not in cut or cut[column].kind is not Kind.NUMBER:
-            raise TableBayesError(f'"{column}" is left out or not read as numbers; take it out of special')
-    for column in chain(*recipe.pairs or ()):
-        if column in cut and (recipe.trend_of(cut[column]) or column in recipe.special):
-            raise TableBayesError(
-                f'"{column}" is monotone or has special codes, which a pair could undo; take it out of pairs'
-            )

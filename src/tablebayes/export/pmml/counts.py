@@ -18,7 +18,7 @@ DEPTH = 600.0  # the most points that one zero count takes away
 NEGLIGIBLE = 50.0  # points behind the best class at which a probability is 0 to every printed digit
 
 
-class Counts(NamedTuple):
+class ScaledCounts(NamedTuple):
     classes: Floats
     inputs: list[list[Floats]]  # of each table, (slots + 1) × classes. Most tables need one input
     threshold: float  # the probability that an evaluator uses for a count of 0
@@ -33,7 +33,7 @@ def split_class_points(points: Floats) -> tuple[Floats, list[Floats]]:
     return carried, [rest[None] for rest in rests if rest.any()]
 
 
-def counts_for(class_points: Floats, tables: Sequence[Floats]) -> Counts:
+def counts_for(class_points: Floats, tables: Sequence[Floats]) -> ScaledCounts:
     """Each table holds points as slots × classes."""
     # One zero count is not as deep as the floor. It is repeated until no other evidence could make up for it.
     evidence = np.ptp(class_points) + sum(np.ptp(_finite(table), axis=1).max() for table in tables)
@@ -47,7 +47,7 @@ def counts_for(class_points: Floats, tables: Sequence[Floats]) -> Counts:
     least = classes.min() * min(part[part > 0].min(initial=1.0) for parts in odds for part in parts) / total
     classes *= 10.0 ** math.ceil(-math.log10(least))
     inputs = [[classes * np.vstack([part, total - part.sum(axis=0)]) / total for part in parts] for parts in odds]
-    return Counts(classes, inputs, math.exp(-min(DEPTH, -FLOOR / repeats)) / total)
+    return ScaledCounts(classes, inputs, math.exp(-min(DEPTH, -FLOOR / repeats)) / total)
 
 
 def _finite(table: Floats) -> Floats:

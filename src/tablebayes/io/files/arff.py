@@ -10,7 +10,7 @@ import polars as pl
 
 from tablebayes.base.errors import TableBayesError, counted
 from tablebayes.base.missing import is_placeholder
-from tablebayes.io.files.input import Input
+from tablebayes.io.files.input import InputFile
 from tablebayes.io.files.lines import Record, lines_of, parsed
 from tablebayes.io.files.tidy import RowLog
 from tablebayes.io.options import ReadOptions
@@ -38,7 +38,7 @@ class Attribute(NamedTuple):
     values: tuple[str | None, ...] = ()  # of a nominal one
 
 
-def open_arff(file: Input, options: ReadOptions, expected: Expected, watch: Watch) -> Table:
+def open_arff(file: InputFile, options: ReadOptions, expected: Expected, watch: Watch) -> Table:
     encoding, guesses = file.encoding(options.encoding)
     lines = (record for record in lines_of(file, encoding) if not record[1].startswith("%"))
     attributes = _header(lines, file.label)

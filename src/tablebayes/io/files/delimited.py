@@ -8,7 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from tablebayes.io.files.dialect import ALIGNED, NO_SEPARATOR, SEPARATORS, find_dialect
-from tablebayes.io.files.input import LONGEST_LINE, Input
+from tablebayes.io.files.input import LONGEST_LINE, InputFile
 from tablebayes.io.files.layout import HeadRow, find_layout
 from tablebayes.io.files.records import Records
 from tablebayes.io.files.tidy import RowLog, tidied
@@ -23,7 +23,7 @@ COMMA_NUMBER = re.compile(r"[^a-zA-Z]{0,40}[0-9],[0-9][^a-zA-Z]{0,40}")
 
 
 class Delimited(Table):
-    def __init__(self, file: Input, options: ReadOptions, expected: Expected) -> None:
+    def __init__(self, file: InputFile, options: ReadOptions, expected: Expected) -> None:
         self.file, self.options, self.label = file, options, file.label
         self.keeps_places = expected.keeps_places
         self.encoding, guesses = file.encoding(options.encoding)

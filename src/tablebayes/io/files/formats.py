@@ -8,7 +8,7 @@ from tablebayes.base.errors import TableBayesError
 from tablebayes.io.databases.query import open_sqlite
 from tablebayes.io.files.arff import open_arff
 from tablebayes.io.files.delimited import Delimited
-from tablebayes.io.files.input import Input
+from tablebayes.io.files.input import InputFile
 from tablebayes.io.files.json import open_json
 from tablebayes.io.files.workbook import Worksheet
 from tablebayes.io.lazy import Scan
@@ -31,7 +31,7 @@ OTHER_FORMATS = {
 }
 
 
-def open_file(file: Input, options: ReadOptions, expected: Expected, watch: Watch) -> Table:
+def open_file(file: InputFile, options: ReadOptions, expected: Expected, watch: Watch) -> Table:
     head = file.head()
     if not head:
         raise TableBayesError(f"{file.label} is empty; give data with a header and rows")

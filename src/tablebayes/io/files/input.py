@@ -27,7 +27,7 @@ NO_TABLE = r"(?i)/$|(?:^|/)(?:\.|__MACOSX/|readme|licen[cs]e(?:\.txt|\.md)?$)|\.
 UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY&SY": bz2.open, b"\xfd7zXZ\0": lzma.open}
 
 
-class Input:
+class InputFile:
     def __init__(self, path: Path, label: str) -> None:
         self.path, self.label = path, label
         self._version = self._stat()

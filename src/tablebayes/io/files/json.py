@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tablebayes.base.errors import TableBayesError
-from tablebayes.io.files.input import LONGEST_LINE, Input
+from tablebayes.io.files.input import LONGEST_LINE, InputFile
 from tablebayes.io.files.lines import Record, lines_of, parsed
 from tablebayes.io.files.tidy import RowLog
 from tablebayes.io.options import ReadOptions
@@ -16,7 +16,7 @@ from tablebayes.io.table import Expected, Table, Watch
 START, BETWEEN = re.compile(r"\s*\["), re.compile(r"[\s,]*")
 
 
-def open_json(file: Input, options: ReadOptions, expected: Expected, watch: Watch, is_array: bool) -> Table:
+def open_json(file: InputFile, options: ReadOptions, expected: Expected, watch: Watch, is_array: bool) -> Table:
     encoding, guesses = file.encoding(options.encoding)
     log = RowLog(file.label, options.skip_bad_rows, expected.keeps_places, "record" if is_array else "line")
     records = _items(file, encoding) if is_array else lines_of(file, encoding)
@@ -27,7 +27,7 @@ def open_json(file: Input, options: ReadOptions, expected: Expected, watch: Watc
     return table
 
 
-def _items(file: Input, encoding: str) -> Iterator[Record]:
+def _items(file: InputFile, encoding: str) -> Iterator[Record]:
     """Yield the text of each item of an array, which may be one line of any length."""
     decode, text, number = json.JSONDecoder().raw_decode, None, 0
     for part, share in file.texts(encoding, by_lines=False):

@@ -7,7 +7,7 @@ import polars as pl
 
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.limits import MOST_COLUMNS
-from tablebayes.io.files.input import Input
+from tablebayes.io.files.input import InputFile
 from tablebayes.io.files.tidy import RowLog
 from tablebayes.io.series import to_series
 from tablebayes.io.table import Block, block_rows
@@ -18,7 +18,7 @@ FREE_CELLS, CELLS_PER_VALUE = 5_000_000, 1_000
 Record = tuple[int, Any, float]  # its number, its text or object, and the share of the file that has been read
 
 
-def lines_of(file: Input, encoding: str) -> Iterator[Record]:
+def lines_of(file: InputFile, encoding: str) -> Iterator[Record]:
     """Yield the lines that are not blank, trimmed."""
     number = 0
     for text, share in file.texts(encoding):

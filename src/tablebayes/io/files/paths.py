@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from tablebayes.base.errors import TableBayesError, nearest, quoted
 from tablebayes.io.databases.urls import without_password
-from tablebayes.io.files.input import Input
+from tablebayes.io.files.input import InputFile
 
 STANDARD_INPUT = "-"
 WILDCARD = re.compile(r"[*?[]")
@@ -40,12 +40,12 @@ def shared_depth(places: Sequence[Any]) -> int:
     return len(list(takewhile(lambda names: len(set(names)) == 1 and not WILDCARD.search(names[0]), levels)))
 
 
-def inputs_in(place: Any, depth: int) -> Iterator[tuple[Input, Partition]]:
+def inputs_in(place: Any, depth: int) -> Iterator[tuple[InputFile, Partition]]:
     """Open a path, a folder, a pattern, standard input or an open file. Partitions begin after `depth` folders."""
     if hasattr(place, "read"):
-        yield Input.copy_of(place, "the file"), {}
+        yield InputFile.copy_of(place, "the file"), {}
     elif place == STANDARD_INPUT:
-        yield Input.copy_of(getattr(sys.stdin, "buffer", sys.stdin), "standard input"), {}
+        yield InputFile.copy_of(getattr(sys.stdin, "buffer", sys.stdin), "standard input"), {}
     else:
         for path in _checked_paths(place):
             if re.match(r"_SUCCESS$|part-", path.name) and not path.stat().st_size:  # as Spark leaves them
@@ -83,8 +83,8 @@ def _checked_paths(place: str | os.PathLike[str]) -> list[Path]:
     return paths
 
 
-def _input(path: Path) -> Input:
+def _input(path: Path) -> InputFile:
     if path.is_file():
-        return Input(path, f'"{path}"')
+        return InputFile(path, f'"{path}"')
     with path.open("rb") as pipe:
-        return Input.copy_of(pipe, f'"{path}"')
+        return InputFile.copy_of(pipe, f'"{path}"')

@@ -11,7 +11,7 @@ import polars as pl
 from tablebayes.base.errors import TableBayesError, not_found
 from tablebayes.base.folding import find_name
 from tablebayes.base.kinds import text_of
-from tablebayes.io.files.input import Input
+from tablebayes.io.files.input import InputFile
 from tablebayes.io.files.layout import HEAD_ROWS, HeadRow, Layout, find_layout
 from tablebayes.io.files.tidy import LINE, RowLog, tidied
 from tablebayes.io.files.xlsx import Merged, scan_sheet
@@ -27,7 +27,7 @@ MAC_DAY_ZERO = datetime(1904, 1, 1)
 ROUNDED_LENGTH = 16  # characters, past which a number's text may have lost digits
 
 
-class Candidate(NamedTuple):
+class CandidateSheet(NamedTuple):
     """A sheet that may hold the table."""
 
     name: str
@@ -42,7 +42,7 @@ class Worksheet(Table):
 
     style = TextStyle(is_untyped=True)
 
-    def __init__(self, file: Input, options: ReadOptions, expected: Expected) -> None:
+    def __init__(self, file: InputFile, options: ReadOptions, expected: Expected) -> None:
         import fastexcel
 
         with _explained(file):
@@ -79,7 +79,7 @@ class Worksheet(Table):
 
 
 @contextmanager
-def _explained(file: Input) -> Iterator[None]:
+def _explained(file: InputFile) -> Iterator[None]:
     try:
         yield
     except (TableBayesError, KeyboardInterrupt, MemoryError):
@@ -105,7 +105,7 @@ def _load(book: Any, name: str, dtype: str) -> Any:
 
 def _choose_sheet(
     book: Any, data: bytes, sheets: Sequence[str], label: str, options: ReadOptions, expected: Expected
-) -> Candidate:
+) -> CandidateSheet:
     """Pick the first visible sheet whose header has the expected names, or else the best by its rank."""
     best = None
     for name in sheets:
@@ -118,11 +118,13 @@ def _choose_sheet(
     return best
 
 
-def _candidate(book: Any, data: bytes, name: str, label: str, options: ReadOptions, expected: Expected) -> Candidate:
+def _candidate(
+    book: Any, data: bytes, name: str, label: str, options: ReadOptions, expected: Expected
+) -> CandidateSheet:
     try:
         merged = scan_sheet(data, name, label)
     except TableBayesError as error:  # it may well be the one, so only a sheet that plainly is comes before it
-        return Candidate(name, (len(expected.folded), True, False, 1), error)
+        return CandidateSheet(name, (len(expected.folded), True, False, 1), error)
     sheet = _load(book, name, "string")
     texts, is_visible = sheet.to_polars(), sheet.visible == "visible"
     head = texts.head(HEAD_ROWS + (options.header or 0)).iter_rows()
@@ -131,13 +133,13 @@ def _candidate(book: Any, data: bytes, name: str, label: str, options: ReadOptio
         layout = find_layout(rows, expected, options.header, label)
     except TableBayesError as error:
         named = max((expected.count_in(row.cells) for row in rows), default=0)
-        return Candidate(name, (named, False, is_visible, texts.height * texts.width), error)
+        return CandidateSheet(name, (named, False, is_visible, texts.height * texts.width), error)
     # A sheet that describes the columns has their names too, but down its side.
     above = [row for row in rows[: layout.start - 1] if row.filled >= len(layout.columns)]
     is_table = texts.height > layout.start and not above and (len(layout.columns) > 1 or len(book.sheet_names) == 1)
     left = sheet.selected_columns[0].absolute_index
     rank = expected.count_in(layout.columns), is_table, is_visible, texts.height * texts.width
-    return Candidate(name, rank, layout, texts, [cell._replace(column=cell.column - left) for cell in merged])
+    return CandidateSheet(name, rank, layout, texts, [cell._replace(column=cell.column - left) for cell in merged])
 
 
 def _with_all_digits(texts: pl.Series, numbers: pl.Series) -> pl.Series:

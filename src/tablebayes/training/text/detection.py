@@ -35,7 +35,7 @@ PLAIN = rf"[^{APART}\d@_{terms.UNSPACED}]"
 PLAIN_WORD = re.compile(rf"[{terms.UNSPACED}]{{2}}|(?<![^{APART}])(?={PLAIN}*\w){PLAIN}+(?![^{APART}])")
 
 
-class Reading(Enum):
+class TextVerdict(Enum):
     CATEGORIES = auto()
     TERMS = auto()
     BOTH = auto()
@@ -52,39 +52,39 @@ def with_texts(
     for spec in specs:
         name = spec.input.name
         is_open = spec.input.kind is Kind.TEXT and not (spec.is_named or spec.input.transform or spec.input.terms)
-        reading = _reading(sample.batch.raw(name), rule) if is_open else Reading.CATEGORIES
-        if reading is Reading.BOTH and name == key and rule is TermRule.PHRASES:
-            reading = Reading.TERMS
-        found.append(replace(spec, input=Input.terms_of(name, rule)) if reading is Reading.TERMS else spec)
+        reading = _reading(sample.batch.raw(name), rule) if is_open else TextVerdict.CATEGORIES
+        if reading is TextVerdict.BOTH and name == key and rule is TermRule.PHRASES:
+            reading = TextVerdict.TERMS
+        found.append(replace(spec, input=Input.terms_of(name, rule)) if reading is TextVerdict.TERMS else spec)
         # The classic method would count the same evidence twice.
-        if reading is Reading.BOTH and rule is TermRule.PHRASES:
+        if reading is TextVerdict.BOTH and rule is TermRule.PHRASES:
             beside = replace(spec.input, terms=rule, is_beside_values=True)
             found += [replace(spec, input=beside)] * (beside.name not in {*taken, *excluded})
     return found
 
 
-def _reading(column: pl.Series, rule: TermRule) -> Reading:
+def _reading(column: pl.Series, rule: TermRule) -> TextVerdict:
     present = column.drop_nulls() if column.null_count() else column
     probe = set(texts_of(present.gather_every(max(1, len(present) // PROBE))))
     if len(probe) < min(FEW_PROBED, len(present) / 2) or not any(len(_words(text)) > 1 for text in probe):
-        return Reading.CATEGORIES
+        return TextVerdict.CATEGORIES
     codes, values = distinct(present)
     rows = np.bincount(codes)
     some = texts_of(values.gather(np.argsort(values.hash().to_numpy())[:JUDGED]))
     lengths = np.array([len(_words(text)) for text in some[:PROBE]])
     if np.mean(lengths > 1) < PHRASES:
-        return Reading.CATEGORIES
+        return TextVerdict.CATEGORIES
     are_distinct = len(rows) >= MOSTLY * rows.sum()
     are_rare = are_distinct or (len(rows) >= FEW_VALUES and rows[rows < RARE_ROWS].sum() >= RARE_SHARE * rows.sum())
     if lengths.mean() >= PROSE_WORDS and (are_rare or len(rows) > JUDGED):
-        return Reading.TERMS
+        return TextVerdict.TERMS
     holders = np.array([*Counter(word for text in some for word in set(_words(text))).values()])
     recurring = holders[holders >= LEAST_TEXTS]
     if len(rows) < FEW_VALUES or len(recurring) < LEAST_TEXTS or recurring.sum() < RECURRING[rule] * holders.sum():
-        return Reading.CATEGORIES
+        return TextVerdict.CATEGORIES
     if are_distinct:
-        return Reading.TERMS
-    return Reading.BOTH if are_rare or len(rows) > len(holders) else Reading.CATEGORIES
+        return TextVerdict.TERMS
+    return TextVerdict.BOTH if are_rare or len(rows) > len(holders) else TextVerdict.CATEGORIES
 
 
 def _words(text: str) -> list[str]:
