@@ -12,7 +12,7 @@ import tablebayes as tb
 from tablebayes.model.file import VERSION
 
 SAVED = Path(__file__).parent / "saved"
-RELEASED = [1]  # format versions
+RELEASED = [1, 2]  # format versions
 
 
 @pytest.mark.parametrize("version", RELEASED)
@@ -23,6 +23,17 @@ def test_a_model_of_every_format_version_opens_and_scores_as_it_did(version, fil
     then = json.loads((SAVED / f"version_{version}_scores.json").read_text())
     np.testing.assert_allclose(model.predict_proba(then["rows"]), then[model.method], rtol=1e-12)
     assert model.update(then["rows"]).class_table()["count"].sum() > model.class_table()["count"].sum()
+
+
+def test_the_csv_tables_of_version_2_score_as_they_did():
+    """They hold a ratio, segments, a pair, a part of a date, a special code and a text."""
+    then = json.loads((SAVED / "version_2_scores.json").read_text())
+    model = tb.load(SAVED / "version_2_weighted_tables")
+    np.testing.assert_allclose(model.predict_proba(then["rows"]), then["weighted"], rtol=1e-9)
+
+
+def test_the_current_version_has_saved_models():
+    assert VERSION in RELEASED
 
 
 @pytest.mark.parametrize("method", ["classic", "weighted"])

@@ -60,7 +60,9 @@ def with_ratios(
         enough = share_of_loss(fit, WORTH_DERIVING) + chance * residuals.dispersion**2
         residuals = residuals._replace(by_row=residuals.by_row[: len(screened)])
         promise = residuals.excess(residuals.sums(slots, SCREENED_GROUPS + 1, whole, 1)).sum(axis=(1, 2))
-        promise *= is_open * len(fit.rows) / len(screened)
+        # What is beyond luck will recur in the rows that were not screened. A chi-square is twice a log-likelihood.
+        promise += (promise - 2 * chance * residuals.dispersion).clip(min=0) * (len(fit.rows) / len(screened) - 1)
+        promise *= is_open
         tried = [candidates[at] for at in np.argsort(-promise)[:TRIED] if promise[at] > WORTH_TRYING * enough]
         if not tried:
             break
