@@ -74,6 +74,15 @@ def test_segments_fit_a_phone(opened):
     assert page.run("() => document.documentElement.scrollWidth") <= 360
 
 
+@pytest.mark.parametrize("classes", [["no", "yes"], ["not_recom", "priority", "spec_prior"]])
+def test_a_heat_map_fits_a_phone(opened, classes):
+    sides = [Intervals(Input.of(name, Kind.NUMBER), (1000.0, 2000.0, 3000.0, 4000.0, 5000.0)) for name in "ab"]
+    counts = np.random.default_rng(0).integers(1, 900, (6, 6, len(classes)))
+    page = opened(Model(model_of([feature_of(sides, counts)], classes, method="weighted")), width=360)
+    hidden = "() => [...document.querySelectorAll(':has(> .pair)')].map((box) => box.scrollWidth - box.clientWidth)"
+    assert set(page.run(hidden)) == {0}
+
+
 def test_markup_in_names_is_shown_as_text(opened):
     texts = ["</script><i>", '"><i>', "</svg><i>$x$", "<!--<script>", "&amp;{{7*7}}", "西瓜"]
     first = Categories.each_alone(Input.of(texts[2], Kind.TEXT), texts)

@@ -221,6 +221,17 @@ def test_segments_are_put_in_words():
     assert "up to 30 or missing 35 0.3500 0.5000 −0.357" in text  # ln (0.35 / 0.5)
 
 
+def test_a_segment_gets_no_sentence_if_one_of_its_columns_says_it_better():
+    age, calls = Input.of("age", Kind.NUMBER), Input.of("calls", Kind.NUMBER)
+    young = Condition(age, high=60.0)
+    rules = [[young, Condition(calls, high=2.0)], [young, Condition(calls, low=2.0)], [Condition(age, low=60.0)]]
+    counts, expected = np.array([[20.0, 60], [40, 40], [40, 0]]), np.full((3, 2), 1 / 3)
+    segments = Feature.counted("segments", (Segments.of("segments", rules),), counts, Smoothing(1), expected=expected)
+    alone = feature_of(Intervals(age, (30.0,)), np.array([[5, 95], [95, 5]]))
+    drivers = text_of(Model(model_of([alone, segments], method="weighted"))).partition("The mark on a bar")[0]
+    assert ("age is up to 30" in drivers, "calls is" in drivers) == (True, False)
+
+
 def test_a_text_has_its_terms():
     assert re.search(r"review holds “lovely” \d+% of", text_of(tb.fit(reviews().drop("stars"), "y")))
 

@@ -48,10 +48,22 @@ def signs_by_class(
         for class_, sign in own:
             if all(sign.rates != other.rates for other in found[class_]):  # the same rows by another name
                 found[class_].append(sign)
+    found = {class_: [own for own in signs if not _is_outdone(own, signs, class_)] for class_, signs in found.items()}
     if model.positive is None:
         for signs in found.values():
             signs.sort(key=lambda sign: -sign.strength)
     return [_first_signs(signs) for signs in found.values()]
+
+
+def _is_outdone(sign: Sign, signs: Sequence[Sign], class_: int) -> bool:
+    """Whether one of its several columns gives more of the class's rows alone, and at a higher rate."""
+    names = {clause.name for clause in sign.clauses}
+    return any(
+        {clause.name for clause in other.clauses} < names
+        and other.rates.by_class[class_] >= sign.rates.by_class[class_]
+        and (other.rates.of(class_) or 0) >= (sign.rates.of(class_) or 0)
+        for other in signs
+    )
 
 
 def _first_signs(signs: Sequence[Sign]) -> list[Sign]:
