@@ -94,3 +94,9 @@ def test_a_mistake_gives_one_line_and_a_failing_status(cli, data, arguments, cau
     assert out == ""
     assert len(err.splitlines()) == 1
     assert cause in err
+
+
+def test_one_csv_table_given_as_the_model_is_not_called_damaged(cli, colours):
+    classic(colours).save("model.json")
+    cli("export", "model.json", "-o", "tables.csv")
+    assert "the folder of two exported CSV tables" in cli("show", "tables-features.csv").err

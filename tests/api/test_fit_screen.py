@@ -81,3 +81,11 @@ def test_rows_that_cannot_be_cross_validated_are_still_fitted(cli, colours):
     colours.with_columns(shop=1).write_csv("data.csv")
     status, out, err = cli("fit", "data.csv", "-t", "y", "--method", "classic", "--entity", "shop")
     assert (status, "Not scored" in out, "Warning" in err) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    ("options", "line"), [([], '2 classes: "A" 60.0%'), (["--priors", "uniform"], 'with the priors: "A" 50.0%')]
+)
+def test_priors_are_not_passed_off_as_the_shares_of_the_rows(cli, colours, options, line):
+    colours.write_csv("data.csv")
+    assert line in cli("fit", "data.csv", "-t", "y", "--method", "classic", *options).out

@@ -82,7 +82,7 @@ def test_each_of_many_classes_has_its_signs_and_the_confusions_are_listed():
     text = text_of(classic(rows_of(counts)), rows_of(counts))
     assert "y = disease number 3 is more likely when x is spot 3 71% of 14 rows, against 8% overall" in text
     assert "4 of 14 disease number 7 taken for disease number 3" in text
-    assert "spot 3 14 rows disease number 3 71% disease number 7 29%" in text
+    assert "spot 3 (14 rows) disease number 3 71% disease number 7 29%" in text
 
 
 def test_a_feature_has_a_chart_with_counts_and_a_table(colours):
@@ -163,6 +163,14 @@ def test_drift_in_a_column_of_weight_0_raises_no_alarm():
     assert "but none that the model uses" in text
     assert "b moved unused" in text
     assert "The new rows differ" not in text
+
+
+def test_drift_in_a_column_that_only_a_ratio_reads_raises_the_alarm():
+    ratio = Input((Column("a", Kind.NUMBER), Column("b", Kind.NUMBER)), TRANSFORMS["ratio"])
+    inputs, counts = (ratio, Input.of("b", Kind.NUMBER)), [[50, 50], [50, 50]]
+    features = [feature_of(Intervals(own, (0.0,)), counts, weight=own is ratio) for own in inputs]
+    text = text_of(Model(model_of(features, method="weighted")), pl.DataFrame({"a": [-1, 1] * 50, "b": 1}))
+    assert ("differ from the training rows in b," in text, "unused" in text) == (True, False)
 
 
 def test_what_is_left_out_is_named_and_gets_no_chart_or_field():

@@ -92,14 +92,18 @@ def fit_model(
 
 def load(path: PathLike) -> Model:
     """Read a model that `Model.save` or `Model.to_excel` wrote, or a folder of exported CSV tables."""
-    if (folder := Path(path).expanduser()).is_dir():
+    if (place := Path(path).expanduser()).is_dir():
         from tablebayes.editing.csv import read_csv_tables
 
-        return Model(read_csv_tables(folder))
+        return Model(read_csv_tables(place))
     if is_workbook(path):
         from tablebayes.excel import read_workbook
 
         return Model(read_workbook(path))
+    if place.suffix.lower() == ".csv":
+        raise TableBayesError(
+            f'"{path}" is not a model file; give a file that `fit` wrote, or the folder of two exported CSV tables'
+        )
     return Model(file.load(path))
 
 

@@ -18,6 +18,7 @@ from tablebayes.evaluation.result import EvaluationResult
 from tablebayes.model.importance import ranked
 from tablebayes.model.state import ModelState
 from tablebayes.model.summary import by_hand, idle_features, leak_warning, summarise
+from tablebayes.model.transforms import DATES
 from tablebayes.report import formatting
 from tablebayes.report.features import feature_views, scorecard_lines
 from tablebayes.report.notes import shareable
@@ -39,7 +40,7 @@ def render(model: ModelState, notes: Sequence[str], evaluation: EvaluationResult
     card, colours = _scorecard(plan), formatting.class_colours(len(model.classes), model.positive)
     classes = sorted(largest(sizes, MOST_CLASSES), key=lambda at: (at != model.positive, -sizes[at]))
     signs = signs_by_class(model, [each for each in ranked(model) if each[0].weight], classes)
-    in_use = {feature.name for feature in plan.features} | {own.input.name for own in plan.readers}
+    in_use = _names_in_use(plan)
     script = Markup("\n").join(map(_asset, SCRIPTS))
     template = _environment().get_template("page.html")
     return template.render(
@@ -68,6 +69,13 @@ def render(model: ModelState, notes: Sequence[str], evaluation: EvaluationResult
         script=script,
         script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
     )
+
+
+def _names_in_use(plan: ScoringPlan) -> set[str]:
+    """Name the features and inputs whose drift matters. A date's own level is not what its weekday reads."""
+    inputs = [own.input for own in plan.readers]
+    columns = [column for input_ in inputs for column in input_.columns if column.kind not in DATES]
+    return {each.name for named in (plan.features, inputs, columns) for each in named}
 
 
 def _scorecard(plan: ScoringPlan) -> Card | None:

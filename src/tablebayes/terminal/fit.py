@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
+from math import isclose
 
 import numpy as np
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -27,9 +28,10 @@ MOST_LINES, MOST_RULE_LINES = 2, 3  # that a feature's name or sign may wrap to
 def fit_view(summary: Summary, estimate: Estimate | None) -> Group:
     largest = sorted(summary.classes, key=lambda class_: -class_.probability)
     shares = [f'"{_short(class_.name)}" {percent(class_.probability)}' for class_ in largest]
+    are_counted = all(isclose(class_.probability * (summary.rows or 0), class_.count or 0) for class_ in largest)
     return Group(
         title(summary),
-        _line(counted(len(shares), "class", "classes"), shares),
+        _line(counted(len(shares), "class", "classes") + ("" if are_counted else ", with the priors"), shares),
         plain(""),
         *_scores(estimate),
         plain(""),
