@@ -81,6 +81,12 @@ def test_each_part_is_scored_as_it_would_be_alone(model):
     assert (parts["10"].gini, parts["10"].gains, parts["10"].drift) == (alone.gini, alone.gains, alone.drift)
 
 
+def test_spellings_that_the_model_reads_as_one_are_one_part(colours):
+    new = colours.with_columns(colour=pl.Series(["red", "RED", "Red ", "blue", "green"]))
+    parts = tb.fit(colours, "y", method="classic").evaluate(new, by="colour", cv=0).by
+    assert {label: part.rows for label, part in parts.items()} == {"blue": 1, "green": 1, "red": 3}
+
+
 def test_months_with_and_without_outcomes(cli):
     months = [
         applicants(900, month, shift=0.8 * (month == 3)).with_columns(day=date(2025, month, 9)) for month in (1, 2, 3)

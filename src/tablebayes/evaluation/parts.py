@@ -12,12 +12,12 @@ import polars as pl
 
 from tablebayes.base.arrays import Positions
 from tablebayes.base.errors import TableBayesError
-from tablebayes.base.folding import fold
+from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind, Value, text_of
 from tablebayes.io.batch import Batch, Coded
 from tablebayes.io.distinct import distinct
 from tablebayes.io.source import Source
-from tablebayes.model.groups import MISSING_LABEL, without_collisions
+from tablebayes.model.groups import MISSING_LABEL, Categories, without_collisions
 from tablebayes.model.inputs import Column
 from tablebayes.model.state import ModelState
 from tablebayes.model.transforms import DATES, DAY
@@ -41,6 +41,7 @@ class Parts:
     column: str
     kind: Kind
     period: str | None
+    spellings: dict[str, str]  # of the model's categories in this column, by their folded form
 
     @classmethod
     def of(cls, by: str, model: ModelState, source: Source) -> Self:
@@ -49,7 +50,9 @@ class Parts:
         kind = source.kinds([column])[column]
         if kind is None or (period and kind not in DATES):
             raise TableBayesError(f'"{column}" holds no {"dates" if period else "plain values"}; name another in by')
-        return cls(column, kind, period)
+        sides = (own for feature in model.features for own in feature.groups if isinstance(own, Categories))
+        known = {value for own in sides if fold(own.name) == fold(column) for value in own.slot_of}
+        return cls(column, kind, period, by_folded(known))
 
     def rows(self, batch: Batch) -> Iterator[tuple[Part, Positions]]:
         """Yield each part that the batch has rows of, with their positions."""
@@ -62,6 +65,8 @@ class Parts:
                 yield part, rows
 
     def _part(self, value: Any) -> Part:
+        if isinstance(value, str):
+            return self.spellings.get(fold(value), value)
         return PERIODS[self.period](value) if self.period and value is not None else value
 
 
