@@ -11,7 +11,6 @@ import numpy as np
 from tablebayes.base.arrays import Floats
 from tablebayes.base.kinds import Kind
 from tablebayes.base.limits import MOST_CATEGORIES
-from tablebayes.base.threads import in_threads
 from tablebayes.model.inputs import Input
 from tablebayes.scoring.values import InputValues
 from tablebayes.training.cuts import ValueCounts, value_counts
@@ -34,8 +33,8 @@ def find_identifiers(sample: Sample, specs: Sequence[InputSpec], n_jobs: int | N
     texts = [spec.input for spec in specs if spec.is_categorical and spec.input.kind is Kind.TEXT]
     numbers = [spec.input for spec in specs if not spec.is_categorical and spec.input.cut_kind is Kind.NUMBER]
     inputs = texts + _without_fractions(InputValues(sample.batch.slice(0, HEAD_ROWS)), numbers)
-    chunks = in_threads(lambda some: {own.name: _reason(sample, own) for own in some}, sample.chunks(inputs), n_jobs)
-    return {name: reason for chunk in chunks for name, reason in chunk.items() if reason}
+    reasons = sample.in_chunks(lambda some: [_reason(sample, own) for own in some], inputs, n_jobs)
+    return {input_.name: reason for input_, reason in zip(inputs, reasons, strict=True) if reason}
 
 
 def _without_fractions(values: InputValues, inputs: Sequence[Input]) -> list[Input]:

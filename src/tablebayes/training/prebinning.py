@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from tablebayes.base.arrays import Floats, Positions
 from tablebayes.base.folding import by_folded, fold
 from tablebayes.base.kinds import Kind, Value
-from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Categories, Groups, Intervals
 from tablebayes.model.inputs import Input
 from tablebayes.scoring.binning import Binner, count_slots
@@ -69,7 +68,7 @@ def prebin(sample: Sample, specs: Sequence[InputSpec], by_class: bool, n_jobs: i
     """Return each input's prebins. `by_class` allows for a cut at each end of each class."""
     cells = COARSE_CELLS if min(sample.rows, SAMPLE_ROWS) * len(specs) > MANY_VALUES else CELLS
     work = partial(prebin_chunk, sample, cells=cells, by_class=by_class and sample.classes >= MANY_CLASSES)
-    return [prebins for chunk in in_threads(work, sample.chunks(specs), n_jobs) for prebins in chunk.values()]
+    return sample.in_chunks(lambda some: work(some).values(), specs, n_jobs)
 
 
 def prebin_chunk(

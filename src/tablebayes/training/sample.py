@@ -1,9 +1,10 @@
 """The bounded, seeded sample on which groups, pairs and weights are chosen."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from tablebayes.base.arrays import MIXER, Codes, Flags, Floats, Hashes
 from tablebayes.base.errors import quoted
 from tablebayes.base.kinds import Value
+from tablebayes.base.threads import in_threads
 from tablebayes.io.batch import Batch
 from tablebayes.io.labelled import Labelled, Labelling
 from tablebayes.model.groups import Groups
@@ -25,6 +27,7 @@ COLUMNS_AT_ONCE = 32  # a row-major table is read fastest a few cache lines at a
 THREAD_CELLS = 100_000  # fewer are not worth a thread
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Unit(NamedTuple):
@@ -68,10 +71,12 @@ class Sample:
     def given_weights(self) -> Floats:
         return self.row_weights[self.labels] * (1.0 if self.weights is None else self.weights)
 
-    def chunks(self, inputs: Sequence[T]) -> list[Sequence[T]]:
-        """Divide inputs into the portions that threads take."""
-        size = min(COLUMNS_AT_ONCE, math.ceil(max(len(inputs) / 4, THREAD_CELLS / (1 + self.batch.height))))
-        return [inputs[at : at + size] for at in range(0, len(inputs), size)]
+    def in_chunks(self, work: Callable[[Sequence[T]], Iterable[R]], inputs: Sequence[T], n_jobs: int | None) -> list[R]:
+        """Work on portions of the inputs, on threads if there is enough to do, and join the results in order."""
+        size = min(COLUMNS_AT_ONCE, math.ceil(max(len(inputs) / 4, THREAD_CELLS / max(1, self.batch.height))))
+        chunks = [inputs[at : at + size] for at in range(0, len(inputs), size)]
+        n_jobs = n_jobs if size * self.batch.height >= THREAD_CELLS else 1
+        return list(chain.from_iterable(in_threads(work, chunks, n_jobs)))
 
     def heaviest(self, slots: Codes, size: int) -> Floats | float:
         """Return the most that one observation puts in each of the first `size` slots."""

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +48,7 @@ def on_all_rows(
     codes = {name: found for name, column in by_name.items() if (found := possible_codes(column, sample))}
     rows = Rows.of(in_periods(sample, date), [*prebins, *codes.values()], texts)
     ordered = [column for column in prebins if isinstance(column.groups, Intervals)]
-    n_jobs = rows.worth_threads(data.n_jobs)
-    numbers = {column.name: column for column in group_numbers(ordered, rows, n_jobs)}
+    numbers = {c.name: c for c in sample.in_chunks(partial(group_numbers, rows=rows), ordered, data.n_jobs)}
     for name, column in codes.items():
         if are_codes(column, numbers[name], rows):
             by_name[name] = column
@@ -70,7 +70,7 @@ def on_all_rows(
                 by_name[name] = placed_in(sample, column, column.groups)
         rows = Rows.of(in_periods(sample, date), list(by_name.values()), texts) if boosts else rows
         recounted = [replace(c.grouping, prebins=by_name[name]).recounted(tables[name]) for name, c in numbers.items()]
-        numbers = dict(zip(numbers, smoothed(recounted, rows, n_jobs), strict=True))
+        numbers = {c.name: c for c in sample.in_chunks(partial(smoothed, rows=rows), recounted, data.n_jobs)}
     columns = [numbers.get(name) or group_categories(column, rows) for name, column in by_name.items()]
     return AllRows(columns, [_table(column, counted[column.name]) for column in columns], rows, counts, sample)
 

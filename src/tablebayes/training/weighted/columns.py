@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
 from tablebayes.base.arrays import Floats
-from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Categories
 from tablebayes.model.inputs import Input
 from tablebayes.model.smoothing import Smoothing
@@ -63,9 +61,9 @@ class GroupedColumn:
         return [*even, clear if clear.groups.missing_slot > 1 else even[1]]
 
 
-def group_numbers(columns: Sequence[Prebins], rows: Rows, n_jobs: int | None = 1) -> list[GroupedColumn]:
+def group_numbers(columns: Sequence[Prebins], rows: Rows) -> list[GroupedColumn]:
     choices = [interval_choices(prebins) for prebins in columns]
-    tried = iter(smoothed(list(chain.from_iterable(choices)), rows, n_jobs))
+    tried = iter(smoothed(list(chain.from_iterable(choices)), rows))
     return [_simplest_of_best(*islice(tried, len(own))) for own in choices]
 
 
@@ -85,12 +83,11 @@ def group_categories(prebins: Prebins, rows: Rows) -> GroupedColumn:
     return replace(column, gain=tree.gain + blank)
 
 
-def smoothed(groupings: Sequence[Grouping], rows: Rows, n_jobs: int | None = 1) -> list[GroupedColumn]:
+def smoothed(groupings: Sequence[Grouping], rows: Rows) -> list[GroupedColumn]:
     """Give each grouping the smoothing that suits it best."""
-    alike = [[groupings[at] for at in stack] for stack in stacks(groupings)]
-    found = chain.from_iterable(in_threads(partial(_smoothed_stack, rows=rows), alike, n_jobs))
-    by_grouping = {column.grouping: column for column in found}
-    return [by_grouping[grouping] for grouping in groupings]
+    alike = ([groupings[at] for at in stack] for stack in stacks(groupings))
+    found = {column.grouping: column for stack in alike for column in _smoothed_stack(stack, rows)}
+    return [found[grouping] for grouping in groupings]
 
 
 def _smoothed_stack(groupings: Sequence[Grouping], rows: Rows) -> list[GroupedColumn]:

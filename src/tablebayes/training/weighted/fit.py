@@ -30,6 +30,7 @@ LEAST_USEFUL = 0.05  # added to a weight, so that a column that others stand in 
 DERIVED_GAIN = 5.0  # held-out log-likelihood that a feature must gain if the user did not bring it
 LEVEL_GAIN = 3.0  # and that the levels of passing dates must add
 LEAST_WEIGHT = 0.001
+THREAD_SCORES = 40_000  # rows × classes; with fewer, threads mostly wait for each other
 
 
 class Derived(NamedTuple):
@@ -44,7 +45,7 @@ def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> Lear
     sample, prebins, passing, *_ = prepared
     date = Input((recipe.time,)) if recipe.time else next(iter(passing), None)
     columns, counted, rows, counts, sample = on_all_rows(data, sample, prebins, prepared.texts, date)
-    n_jobs = rows.worth_threads(data.n_jobs)
+    n_jobs = data.n_jobs if len(rows) * rows.classes >= THREAD_SCORES else 1
     columns = smoothed_with_peers([_as_given(column, recipe) for column in columns])
     lasting = [column for column in columns if column.input not in passing and _earns_its_place(column)]
     fit, strong, weak, belief = screen(lasting, rows, n_jobs, is_gentle=recipe.monotone == "auto")

@@ -39,6 +39,8 @@ def without_idle(fit: Fit, keep_pairs: bool) -> Fit:
         shift = covariance[idle] / covariance[idle, idle]
         values, covariance = values - shift * values[idle], covariance - np.outer(shift, covariance[idle])
         is_left[idle], room = False, room - costs[idle]
+    if is_left.sum() == len(fit.parameters):
+        return fit
     features = [fit.features[at] for at in free[is_left] if at < len(fit.features)]
     start = values[is_left]
     start[: len(features)] = start[: len(features)].clip(min=0)

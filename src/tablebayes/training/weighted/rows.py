@@ -7,9 +7,8 @@ from typing import Self
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tablebayes.base.arrays import MIXER, Codes, Floats, Positions
+from tablebayes.base.arrays import MIXER, Codes, Flags, Floats, Positions, Singles
 from tablebayes.model.inputs import Input
 from tablebayes.scoring.binning import count_slots
 from tablebayes.training.folds import deal
@@ -18,7 +17,6 @@ from tablebayes.training.sample import Sample, row_hashes
 
 FOLDS = 10
 RARE_CLASS_SHARE = 0.25  # of an even share of the rows: what a class keeps when only some rows are used
-THREAD_SCORES = 40_000  # rows × classes; with fewer, threads mostly wait for each other
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +42,6 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.labels)
-
-    def worth_threads(self, n_jobs: int | None) -> int | None:
-        """Return `n_jobs`, or 1 if the rows are too few to gain by threads."""
-        return n_jobs if len(self) * self.classes >= THREAD_SCORES else 1
 
     def at_most(self, most: int) -> Self:
         """Keep about so many rows, with enough of every class."""
@@ -79,11 +73,11 @@ class Rows:
         return float(self.weights.sum())
 
     @cached_property
-    def is_class(self) -> Floats:
-        """Classes × rows, 1 at each row's own class."""
-        return np.asarray(self.labels == np.arange(self.classes)[:, None], np.float64)
+    def is_class(self) -> Flags:
+        """Classes × rows, true at each row's own class."""
+        return np.asarray(self.labels == np.arange(self.classes)[:, None])
 
     @cached_property
-    def signs(self) -> NDArray[np.float64]:
+    def signs(self) -> Singles:
         """A seeded 1 or -1 for each class and row."""
-        return np.random.default_rng(0).choice([-1.0, 1.0], (self.classes, len(self)))
+        return np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (self.classes, len(self)))

@@ -98,14 +98,16 @@ class Fit:
 
         The true curvature is a matrix per row, and would make each step slower by the number of classes.
         """
-        others = self.probabilities * (1 - self.rows.is_class)
-        rest = others.sum(axis=0)
-        others /= rest
-        root = np.sqrt(self._own_probability) * (self.rows.is_class - others)
+        is_class, own = self.rows.is_class, np.sqrt(self._own_probability).astype(np.float32)
+        wrong = np.where(is_class, 0, self.probabilities)
+        rest = wrong.sum(axis=0)
+        others = np.divide(wrong, rest, out=wrong).astype(np.float32)  # each alone may be too small for float32
+        root = own * (is_class - others)
         if self.rows.classes > 2:
             noise = np.sqrt(others) * self.rows.signs
             root += noise - others * noise.sum(axis=0)
-        return np.asarray(root * np.sqrt(rest * self.rows.weights), np.float32)
+        root *= np.sqrt(rest * self.rows.weights).astype(np.float32)
+        return np.asarray(root)
 
     def slope_and_root(self, feature: HeldOutPoints) -> tuple[float, Singles]:
         """The loss's slope along a feature's weight, and a vector whose dot products give the curvature."""
