@@ -38,6 +38,7 @@ class Batch:
     convert: Callable[[pl.Series, Kind], Converted] = convert  # a source's applies its schema
     unreadable: dict[str, int] = field(default_factory=dict, init=False)  # in the columns converted so far
     _parsed: dict[tuple[str, Kind], Converted] = field(default_factory=dict, init=False)
+    _distinct: dict[str, tuple[Codes, pl.Series]] = field(default_factory=dict, init=False)
     _hashes: dict[str, Hashes] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -89,7 +90,9 @@ class Batch:
 
         A text among `known`, the model's categories, stays itself even if it is a spelling of missing.
         """
-        codes, examples = distinct(self.raw(name))
+        if name not in self._distinct:  # several steps ask for a sample's categories
+            self._distinct[name] = distinct(self.raw(name))
+        codes, examples = self._distinct[name]
         series, unreadable = self.convert(examples, kind)
         self.unreadable[name] = int(np.isin(codes, unreadable).sum()) if len(unreadable) else 0
         values = [None if is_blank(value) else value for value in series.to_list()]

@@ -112,7 +112,8 @@ class Labelled:
 
     @property
     def inputs(self) -> list[str]:
-        return [name for name in self.source.names if name not in self.labelling.columns]
+        taken = self.labelling.columns
+        return [name for name in self.source.names if name not in taken]
 
 
 def column_named(source: Source, given: Any) -> str | None:

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from tablebayes.base.arrays import Codes
-from tablebayes.io.distinct import distinct
+from tablebayes.base.arrays import MIXER, Codes
+from tablebayes.io.distinct import distinct, number_hashes
 from tablebayes.scoring.values import InputValues
 from tablebayes.training.inputs import InputSpec
 from tablebayes.training.prebinning import Prebins, prebin_chunk
@@ -26,7 +26,7 @@ def possible_codes(prebins: Prebins, sample: Sample) -> Prebins | None:
         return None
     codes, _ = distinct(pl.Series(InputValues(sample.batch).numbers(prebins.groups.input)))
     by_value, freedom = _chi_square(codes, sample)
-    in_order, _ = _chi_square(even_intervals(prebins, USUAL_GROUPS).slots.take(prebins.slots).astype(np.int32), sample)
+    in_order, _ = _chi_square(even_intervals(prebins, USUAL_GROUPS).slots.astype(np.int32).take(prebins.slots), sample)
     if by_value - freedom < max(BEYOND_CHANCE * np.sqrt(2 * freedom), in_order):
         return None
     (found,) = prebin_chunk(sample, [InputSpec(prebins.groups.input, is_categorical=True)]).values()
@@ -42,7 +42,7 @@ def are_codes(codes: Prebins, as_numbers: GroupedColumn, rows: Rows) -> bool:
 
 def _chi_square(codes: Codes, sample: Sample) -> tuple[float, int]:
     """Return the statistic of the codes against the classes, and its degrees of freedom."""
-    cells, _ = distinct(pl.Series(codes.astype(np.int64) * sample.classes + sample.labels))
+    cells, _ = number_hashes((codes.astype(np.int64) * sample.classes + sample.labels).view(np.uint64) * MIXER)
     weights = np.ones(len(codes)) if sample.weights is None else sample.weights
     in_cell, with_code, in_class = (np.bincount(each, weights) for each in (cells, codes, sample.labels))
     lift = in_cell[cells] / with_code[codes] / in_class[sample.labels]

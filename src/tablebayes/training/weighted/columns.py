@@ -1,7 +1,7 @@
 """Each column on its own: its groups, its smoothing, and how much it tells of the class."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -48,17 +48,18 @@ class GroupedColumn:
         values = self.grouping.prebins.groups
         return isinstance(values, Categories) and len(values.members) > MANY_VALUES
 
-    def sides(self, rows: Rows) -> list[Grouping]:
-        """List the groupings that the column may have in a pair: four from coarse to fine, and one by the class."""
+    def sides(self, rows: Rows) -> Iterator[Grouping]:
+        """Yield the groupings that the column may have in a pair: four from coarse to fine, and one by the class."""
         prebins = self.grouping.prebins
         if prebins.is_constrained or (isinstance(prebins.groups, Categories) and prebins.groups.has_others):
-            return []
+            return
         if isinstance(prebins.groups, Categories):
             tree = CategoryTree(prebins, rows, ROWS_TO_PLACE_IN_A_PAIR)
-            return [tree.at_most(size) for size in SIDES_OF_CATEGORIES] if tree.can_merge else []
-        even = [even_intervals(prebins, size) for size in EVEN_SIDES]
+            yield from map(tree.at_most, SIDES_OF_CATEGORIES if tree.can_merge else ())
+            return
+        yield from (even_intervals(prebins, size) for size in EVEN_SIDES)
         clear = clear_intervals(prebins, SIDE_BY_CLASS)
-        return [*even, clear if clear.groups.missing_slot > 1 else even[1]]
+        yield clear if clear.groups.missing_slot > 1 else even_intervals(prebins, EVEN_SIDES[1])
 
 
 def group_numbers(columns: Sequence[Prebins], rows: Rows) -> list[GroupedColumn]:

@@ -1,9 +1,9 @@
 """Pairs of columns, added in rounds where they explain what the model so far gets wrong."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
-from itertools import combinations
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from itertools import combinations, islice, tee
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError
 from tablebayes.base.threads import in_threads
 from tablebayes.model.groups import Intervals
-from tablebayes.training.weighted.columns import GroupedColumn
+from tablebayes.training.weighted.columns import EVEN_SIDES, GroupedColumn
 from tablebayes.training.weighted.grouping import Grouping
 from tablebayes.training.weighted.held_out import HeldOutPoints, pair_points
 from tablebayes.training.weighted.residuals import Bytes, Quadratic, Residuals, luck, share_of_loss
@@ -32,13 +32,15 @@ Sides = tuple[Grouping, Grouping]
 
 
 def with_pairs(fit: Fit, columns: Sequence[GroupedColumn], counted: Rows, n_jobs: int | None) -> Fit:
-    found = {column: own for column in columns if (own := column.sides(counted))}
-    columns, sides = list(found), list(found.values())
+    rows = fit.rows.total
+    # Only the pairs that pass the screen need their finer sides, so those are made when first asked for.
+    to_screen = {column: tee(column.sides(counted)) for column in columns}
+    screened = {column: side for column, (own, _) in to_screen.items() if (side := _for_screening(own, rows))}
+    columns = list(screened)
     if len(columns) < 2:
         return fit
-    rows = fit.rows.total
-    screened = [_for_screening(choices, rows) for choices in sides]
-    slots = np.array([side.placed(fit.rows) for side in screened], np.uint8)
+    sides = cache(lambda at: list(to_screen[columns[at]][1]))
+    slots = np.array([side.placed(fit.rows) for side in screened.values()], np.uint8)
     untried = list(combinations(range(len(columns)), 2))
     chance = luck(fit, len(untried))
     room = MOST_PAIRS
@@ -48,7 +50,7 @@ def with_pairs(fit: Fit, columns: Sequence[GroupedColumn], counted: Rows, n_jobs
         promise = np.array(list(in_threads(partial(_promise, residuals, slots), range(len(slots)), n_jobs)))
         best = sorted(untried, key=lambda pair: -promise[pair])[:TRIED_IN_A_ROUND]
         candidates = [
-            c for a, b in best if promise[a, b] > WORTH_TRYING * enough for c in _resolutions(sides[a], sides[b], rows)
+            c for a, b in best if promise[a, b] > WORTH_TRYING * enough for c in _resolutions(sides(a), sides(b), rows)
         ]
         added = _choose(fit, candidates, enough, min(room, ADDED_IN_A_ROUND), n_jobs)
         if not added:
@@ -67,7 +69,7 @@ def with_named_pairs(
 ) -> Fit:
     """Every one of these pairs, each at the resolution that suits it."""
     rows = fit.rows.total
-    for column in (column for pair in pairs for column in pair if not column.sides(counted)):
+    for column in (column for pair in pairs for column in pair if not any(column.sides(counted))):
         raise TableBayesError(f'"{column.name}" needs too many groups to be in a pair; take it out of pairs')
     candidates = [
         sides for first, second in pairs for sides in _resolutions(first.sides(counted), second.sides(counted), rows)
@@ -81,19 +83,26 @@ def gain_of_pair(fit: Fit, first: GroupedColumn, second: GroupedColumn, counted:
     return float(Quadratic.of(fit, (fit.slope_and_root(pair_points(*sides, fit.rows)) for sides in ways)).gains.max())
 
 
-def _resolutions(first: Sequence[Grouping], second: Sequence[Grouping], rows: float) -> list[Sides]:
+def _resolutions(first: Iterable[Grouping], second: Iterable[Grouping], rows: float) -> list[Sides]:
     """The distinct ways to group a pair that leave it enough rows in a cell. The coarsest always counts."""
     ways = {(a.groups, b.groups): (a, b) for a, b in zip(first, second, strict=True)}
     coarsest, *finer = list(ways.values())
     return [coarsest, *((a, b) for a, b in finer if len(a.groups) * len(b.groups) * ROWS_PER_CELL <= rows)]
 
 
-def _for_screening(sides: Sequence[Grouping], rows: float) -> Grouping:
-    # Categories that are alike on their own may differ in a pair, so they are kept as fine as the rows allow.
+def _for_screening(sides: Iterable[Grouping], rows: float) -> Grouping | None:
+    """Return the finest of the even sides that the screen allows, or None if the column can be in no pair."""
     few, more = SCREENED_INTERVALS
-    is_cut = isinstance(sides[0].groups, Intervals)
-    most = (few if rows < MANY_ROWS else more) if is_cut else max(few, math.sqrt(rows / SCREENED_ROWS))
-    return max((side for side in sides[:-1] if side.groups.missing_slot <= most), key=lambda side: len(side.groups))
+    allowed = []
+    for side in islice(sides, len(EVEN_SIDES)):
+        # Categories that are alike on their own may differ in a pair, so they are kept as fine as the rows allow.
+        is_cut = isinstance(side.groups, Intervals)
+        most = (few if rows < MANY_ROWS else more) if is_cut else max(few, int(math.sqrt(rows / SCREENED_ROWS)))
+        if side.groups.missing_slot <= most:
+            allowed.append(side)
+        if side.groups.missing_slot >= most:
+            break
+    return max(allowed, key=lambda side: len(side.groups), default=None)
 
 
 def _choose(fit: Fit, candidates: Sequence[Sides], enough: float, most: int, n_jobs: int | None) -> list[HeldOutPoints]:
