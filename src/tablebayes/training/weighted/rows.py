@@ -45,12 +45,13 @@ class Rows:
 
     def at_most(self, most: int) -> Self:
         """Keep about so many rows, with enough of every class."""
-        if len(self) <= most:
-            return self
+        return self if len(self) <= most else self.take(self.some(most))
+
+    def some(self, most: int) -> Positions:
+        """Return the positions among these rows of those that `at_most` keeps."""
         sizes = np.bincount(self.labels)
         quotas = np.maximum(sizes * most // len(self), int(RARE_CLASS_SHARE * most / len(sizes)) + 1)
-        kept = np.sort(np.concatenate([np.flatnonzero(self.labels == c)[:quota] for c, quota in enumerate(quotas)]))
-        return self.take(kept)
+        return np.sort(np.concatenate([np.flatnonzero(self.labels == c)[:quota] for c, quota in enumerate(quotas)]))
 
     def take(self, kept: Positions) -> Self:
         return type(self)(self.positions[kept], self.folds[kept], self.weights[kept], self.labels[kept], self.classes)

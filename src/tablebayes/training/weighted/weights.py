@@ -18,8 +18,8 @@ STARTING_WEIGHT, STARTING_TOTAL = 0.5, 3.0  # these keep the first probabilities
 LEAST_INFORMATION = 4.0  # or a model that is never wrong would be blunted most
 MODERATION = 0.25  # less than MacKay's π / 8, since the priors already hold the weights back
 
-MOST_STEPS, SHORTER, LONGER = 30, 3.0 ** -np.arange(1, 8), (2, 4, 8)  # the sizes of a step besides 1
-FALLS_SHORT = 0.6  # of what the slope promises. A step to the bottom of a parabola saves 0.5
+MOST_STEPS, STEP_SIZES = 30, 3.0 ** -np.arange(8)
+MANY_ROWS, ROUGH_SHARE = 15_000, 0.125  # with more rows, the weights are first fitted to this share of them
 CLOSE_ENOUGH = 0.05  # of log-likelihood, over all rows
 SMALL_LOSS, RESOLUTION = 10.0, 1e-5  # below the first it must be closer in proportion; float32 tells no finer
 ROUNDING = 1e-6  # added to a curvature, in proportion, to outweigh the rounding of float32 where features are copies
@@ -158,11 +158,6 @@ class Fit:
         """The parameters that are not held at the bound of 0."""
         return np.append(self.weights > 0, np.ones(self.rows.classes, bool))
 
-    @property
-    def bounds(self) -> Floats:
-        """The least that each parameter may be."""
-        return np.repeat([0, -np.inf], [len(self.features), self.rows.classes])
-
     @cached_property
     def is_column(self) -> Flags:
         """The parameters that are the weight of a column, or of all the weak ones."""
@@ -180,8 +175,12 @@ class Fit:
 
 def first_fit(rows: Rows, columns: Sequence[HeldOutPoints]) -> Fit:
     weights = np.full(len(columns), min(STARTING_WEIGHT, STARTING_TOTAL / (len(columns) or 1)))
-    fit = fit_weights(rows, columns, LOOSE, np.append(weights, np.zeros(rows.classes)))
-    return _with_learned_prior(_with_learned_prior(fit))
+    start = np.append(weights, np.zeros(rows.classes))
+    if columns and len(rows) > MANY_ROWS:  # the first steps need no precision
+        kept = rows.some(int(ROUGH_SHARE * len(rows)))
+        fewer = [replace(column, points=column.points.take(kept, axis=1)) for column in columns]
+        start = fit_weights(rows.take(kept), fewer, LOOSE, start).parameters
+    return _with_learned_prior(_with_learned_prior(fit_weights(rows, columns, LOOSE, start)))
 
 
 def with_features(fit: Fit, features: Sequence[HeldOutPoints]) -> Fit:
@@ -235,33 +234,19 @@ def _optimised(fit: Fit) -> Fit:
         step = _newton_step(fit)
         if -fit.slope @ step < max(CLOSE_ENOUGH * min(1, fit.loss / SMALL_LOSS), RESOLUTION * fit.loss):
             break
-        if (better := _along(fit, step)) is None:
+        for size in STEP_SIZES:
+            better = replace(fit, parameters=fit.parameters + size * step)
+            if better.objective < fit.objective:
+                break
+        else:
             break
         fit = better
     return fit
 
 
-def _along(fit: Fit, step: Floats) -> Fit | None:
-    """Take as much of a step as lowers the objective, or return None if no part of it does."""
-
-    def moved(size: float) -> Fit:
-        return replace(fit, parameters=np.maximum(fit.parameters + size * step, fit.bounds))
-
-    best = moved(1)
-    if best.objective >= fit.objective:
-        return next((shorter for shorter in map(moved, SHORTER) if shorter.objective < fit.objective), None)
-    # Where the classes are nearly separable, each step falls far short, and a longer one costs less than a new one.
-    if fit.objective - best.objective > FALLS_SHORT * -fit.slope @ step:
-        for longer in map(moved, LONGER):
-            if longer.objective >= best.objective:
-                break
-            best = longer
-    return best
-
-
 def _newton_step(fit: Fit) -> Floats:
     """The best step on the quadratic model that leaves no weight negative, by an active set."""
-    lowest = fit.bounds - fit.parameters
+    lowest = np.append(-fit.weights, np.full(fit.rows.classes, -np.inf))
     slope, curvature = fit.slope, fit.curvature
     is_free = fit.is_free | (slope < 0)
     step = np.zeros(len(slope))
