@@ -118,8 +118,9 @@ def test_pairs_0_and_monotone_turn_them_off_and_each_can_be_excluded():
     for feature in steady.state.scored:
         read = {column.name for side in feature.groups for column in side.input.columns}
         assert len(read) == 1 or not read & {"amount", "calls"}
-    excluded = ["amount ÷ price", segments_of(fitted())[0].name]
-    assert not set(excluded) & set(names(tb.fit(rows, "churn", exclude=excluded)))
+    without = tb.fit(rows, "churn", exclude=["price ÷ amount", segments_of(fitted())[0].name])
+    assert not segments_of(without)
+    assert not {"amount ÷ price", "amount − price"} & set(names(without))
 
 
 def test_an_update_adds_to_the_counts_and_the_same_rows_hardly_move_a_score():

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -40,14 +40,14 @@ LARGEST_CUT = 1e15  # beyond it, a ratio has a divisor of 0
 def with_ratios(
     fit: Fit, columns: Sequence[GroupedColumn], width: int, sample: Sample, counted: Rows, taken: Collection[str]
 ) -> tuple[Fit, list[GroupedColumn]]:
-    """Return the fit and the inputs that were added. None is given a name that is `taken`.
+    """Return the fit and the inputs that were added. Two columns get none if the name of one is `taken`.
 
     The columns are the best of `width`, and may owe that to luck.
     """
     values, screened = InputValues(sample.batch), fit.rows.positions[:SCREENED_ROWS]
     measured = {column.input.columns[0]: column for column in columns if _is_measured(column)}
     numbers = {own.input: values.numbers(own.input).take(screened) for own in measured.values()}
-    candidates = [input_ for input_ in _candidates(numbers) if input_.name not in taken]
+    candidates = [input_ for input_ in _candidates(numbers) if not any(name in taken for name in _names(input_))]
     if not candidates:
         return fit, []
     slots, whole = _rough_slots(candidates, numbers), np.zeros(len(screened), np.uint8)
@@ -80,6 +80,12 @@ def with_ratios(
         fit = better
         added.append(column)
     return fit, added
+
+
+def _names(input_: Input) -> list[str]:
+    """List the names of every ratio and difference of its two columns, since each can stand in for the others."""
+    orders = permutations(column.name for column in input_.columns)
+    return [TRANSFORMS[key].name.format(*names) for names in orders for key in ("ratio", "difference")]
 
 
 def _is_measured(column: GroupedColumn) -> bool:

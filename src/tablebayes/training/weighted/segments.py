@@ -38,6 +38,8 @@ def with_segments(
     fit: Fit, columns: Sequence[GroupedColumn], counted: Rows, taken: Collection[str], n_jobs: int | None
 ) -> tuple[Fit, dict[Segments, Floats]]:
     """Return the fit, and for each table that was added, the P(group | class) that the tables before it expect."""
+    if any(name.startswith(SEGMENTS_NAME.format("")) for name in taken):  # or it would come back by another name
+        return fit, {}
     steps = [grouping for column in columns if (grouping := _steps(column, counted))]
     if len(steps) < 2:
         return fit, {}
@@ -62,7 +64,7 @@ def with_segments(
         test = partial(_points_without, fit, grower, residuals, tree.paths[0][0], price)
         points = HeldOutPoints((segments,), reduce(np.add, in_threads(test, range(FOLDS), n_jobs)))
         enough += CHANCE_MARGIN * residuals.dispersion**2
-        if title not in taken and (better := if_clearly_better(fit, points, fit.gain_from(points), enough)):
+        if better := if_clearly_better(fit, points, fit.gain_from(points), enough):
             expected = _expected_rows(fit, tree.leaves, len(segments)) + LEAST_EXPECTED
             fit, added[segments] = better, expected / expected.sum(axis=0)
         else:
