@@ -8,7 +8,7 @@ from tablebayes.base.arrays import Floats
 from tablebayes.model.groups import Segments
 from tablebayes.training.sample import Sample
 from tablebayes.training.weighted.columns import GroupedColumn
-from tablebayes.training.weighted.pairs import with_pairs
+from tablebayes.training.weighted.pairs import WORTH_READING, with_pairs
 from tablebayes.training.weighted.ratios import with_ratios
 from tablebayes.training.weighted.residuals import WORTH_DERIVING, share_of_loss
 from tablebayes.training.weighted.rows import Rows
@@ -40,6 +40,8 @@ class Combiner:
 
         But pairs may be only rough copies of a ratio or a rule, and hide it. So the other order is tried too.
         """
+        if fit.loss < share_of_loss(fit, WORTH_READING):  # less is left than any of them must save
+            return Combined(fit)
         paired = with_pairs(fit, self.columns, self.rows, self.n_jobs)
         sides = [side.input for feature in paired.features if feature.is_pair for side in feature.groups]
         overlap = len(set(sides)) < len(sides)  # as pairs do where three columns act together
