@@ -30,7 +30,6 @@ SPLIT_PRICE = 0.7  # of what the luckiest split would gain by chance; held-out r
 WORTH_TESTED = 0.5  # of the usual saving, since ten different trees score the held-out rows less well than one will
 CHANCE_MARGIN = 3.0  # log-likelihood, as the root was chosen on all the rows
 NAMED_INPUTS = 3
-
 LEAST_EXPECTED = 1e-6  # of a row
 
 
@@ -47,13 +46,14 @@ def with_segments(
     slots = np.array([np.where((own := s.placed(rows)) < s.groups.missing_slot, own, last) for s in steps], np.uint8)
     grower = Grower(slots, last + 1, np.array([isinstance(step.groups, Categories) for step in steps]))
     guess = replace(fit, features=[], parameters=np.zeros(rows.classes))
-    telling = cycle(grower.first_splits(Residuals.of(guess)))
+    telling = grower.first_splits(Residuals.of(guess))
+    in_turn = cycle(telling)
     added: dict[Segments, Floats] = {}
     misses = 0
-    while len(added) < MOST_TABLES and misses < MOST_MISSES:
+    while telling and len(added) < MOST_TABLES and misses < MOST_MISSES:
         residuals = Residuals.of(fit)
         price = SPLIT_PRICE * math.log(len(steps) * last) * residuals.dispersion**2
-        roots = [grower.first_splits(residuals)[0], *islice(telling, min(ROOTS, len(steps)))]
+        roots = [*grower.first_splits(residuals)[:1], *islice(in_turn, min(ROOTS, len(telling)))]
         tree = max(in_threads(partial(grower.grow, residuals, price=price), roots, n_jobs), key=lambda t: t.gain)
         enough = WORTH_TESTED * share_of_loss(fit, WORTH_DERIVING)
         if tree.gain < enough:

@@ -47,9 +47,10 @@ class Grower:
     are_categories: Flags
 
     def first_splits(self, residuals: Residuals) -> list[Split]:
-        """List each column's best split of all the rows, the best first."""
+        """List each column's best split of all the rows, the best first. A column that is best left whole has none."""
         best = self._best_splits(residuals, np.zeros(self.slots.shape[1], np.uint8), 1)
-        return [best.split(column, 0) for column in np.argsort(-best.gains[:, 0], kind="stable").tolist()]
+        splits = (best.split(column, 0) for column in np.argsort(-best.gains[:, 0], kind="stable").tolist())
+        return [split for split in splits if 0 < split.left.take(self.slots[split.column]).mean() < 1]
 
     def grow(self, residuals: Residuals, root: Split, price: float) -> Tree:
         """Grow to the full depth, since a poor split may open the way to a good one. Then prune what does not pay."""
