@@ -107,7 +107,9 @@ def _unused(summary: Summary) -> Iterator[RenderableType]:
     reasons |= {reason: [feature.name for feature in own] for reason, own in idle_features(summary).items()}
     lines = list(reasons.items())
     if len(lines) > MOST_REASONS:
-        lines[MOST_REASONS - 1 :] = [("Also not used", [name for _, own in lines[MOST_REASONS - 1 :] for name in own])]
+        lines[MOST_REASONS - 1 :] = [
+            ("Also without a weight", [name for _, own in lines[MOST_REASONS - 1 :] for name in own])
+        ]
     for reason, names in lines:
         yield _line(reason, [f'"{_short(name, FEATURE_WIDTH)}"' for name in names])
 
