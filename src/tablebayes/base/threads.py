@@ -1,17 +1,25 @@
 """Running work on several threads, with results in order."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import chain, islice
 from numbers import Integral
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from tablebayes.base.errors import TableBayesError
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
+_limiting = threading.Lock()
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -43,3 +51,16 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], n_jobs: int | None) -
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep NumPy's linear algebra off threads of its own, which spin while they wait and take the cores from ours.
+
+    The limit is the whole process's. Where calls overlap only the first sets it, so what it restores is the user's.
+    """
+    with ExitStack() as undo:
+        if _limiting.acquire(blocking=False):
+            undo.callback(_limiting.release)
+            undo.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        yield

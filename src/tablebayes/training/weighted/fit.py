@@ -8,6 +8,7 @@ import numpy as np
 
 from tablebayes.base.arrays import Floats
 from tablebayes.base.errors import TableBayesError
+from tablebayes.base.threads import one_blas_thread
 from tablebayes.model.groups import Categories, Groups
 from tablebayes.model.inputs import Input
 from tablebayes.model.smoothing import Smoothing
@@ -41,6 +42,7 @@ class Derived(NamedTuple):
     expected: Floats | None = None
 
 
+@one_blas_thread()
 def fit_weighted(data: TrainingData, prepared: Prepared, recipe: Recipe) -> LearnedTables:
     sample, prebins, passing, *_ = prepared
     date = Input((recipe.time,)) if recipe.time else next(iter(passing), None)
