@@ -187,3 +187,16 @@ def test_a_text_that_recurs_beside_other_columns_is_still_read():
     model = tb.fit(rows, "y")
     assert log_loss(model, reviews(seed=1)) < 0.3
     assert model.evaluate(rows, cv=3).log_loss > 1.1 * log_loss(model, rows)
+
+
+def test_the_importance_of_a_weak_text_is_near_how_far_it_moves_the_rows():
+    rows, random = reviews(6000), np.random.default_rng(0)
+    blurred = np.where(random.random(len(rows)) < 0.7, random.permutation(rows["y"]), rows["y"].to_numpy())
+    rows = rows.with_columns(y=pl.Series(blurred.tolist()), stars=(blurred == blurred[0]) + random.normal(0, 2, 6000))
+    model = tb.fit(rows, "y", pairs=0)
+    lines = model.explain(rows[:500]).filter(pl.col("class") == blurred[0]).drop_nulls("feature")
+    by_row = lines.group_by("row", "feature").agg(pl.col("effect").sum())
+    moved = dict(by_row.group_by("feature").agg(pl.col("effect").abs().mean()).rows())
+    shares = dict(model.importance().select("feature", "importance").rows())
+    (text,) = set(moved) - {"stars"}
+    assert shares[text] / shares["stars"] == pytest.approx(moved[text] / moved["stars"], rel=0.35)

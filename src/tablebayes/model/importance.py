@@ -21,10 +21,20 @@ def effects(points: Floats) -> Floats:
 
 def importance(model: ModelState, feature: Feature) -> float:
     """How far the feature moves a row's points apart between classes, on average over the rows."""
-    behind, share = _behind(feature.points), feature.share
-    if feature.terms:  # a row holds many terms, so take the average text of each class for a group
-        behind, share = _behind(_held(model, feature).T @ behind), model.class_probability
-    return float(np.sum(_distances(model, behind) * share))
+    if feature.terms:
+        return _text_importance(model, feature)
+    return float(np.sum(_distances(model, _behind(feature.points)) * feature.share))
+
+
+def _text_importance(model: ModelState, feature: Feature) -> float:
+    """The tables do not say which terms come together, so take each class's texts to be normal around their average."""
+    shares, held, terms = model.class_probability, _held(model, feature), _behind(feature.points)
+    averages = _centred(model, _behind(held.T @ terms))
+    # Independent terms would vary least, and points that are calibrated with no other column's help most.
+    least = held.T @ _centred(model, terms) ** 2
+    most = np.maximum(averages.diagonal() - shares @ averages, 0.0)
+    variances = np.sqrt(least * most)
+    return float(shares @ np.sqrt(averages**2 + 2 / np.pi * variances) @ shares)  # near the mean of |a normal|
 
 
 def term_importances(model: ModelState, feature: Feature) -> Floats:
@@ -39,8 +49,11 @@ def _held(model: ModelState, feature: Feature) -> Floats:
 
 
 def _distances(model: ModelState, behind: Floats) -> Floats:
-    typical = behind @ model.class_probability
-    return np.asarray(np.abs(behind - typical[..., None]) @ model.class_probability)
+    return np.asarray(np.abs(_centred(model, behind)) @ model.class_probability)
+
+
+def _centred(model: ModelState, behind: Floats) -> Floats:
+    return np.asarray(behind - (behind @ model.class_probability)[..., None])
 
 
 def _behind(points: Floats) -> Floats:
