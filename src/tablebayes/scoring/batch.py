@@ -111,24 +111,31 @@ def probabilities(scores: Floats) -> Floats:
 
 @kernel("void(const int32[:, ::1], const int64[::1], const float64[:, ::1], const float64[::1], float64[:, ::1])")
 def _add_points(slots: Codes, starts: NDArray[np.int64], points: Floats, class_points: Floats, scores: Floats) -> None:
-    classes = len(class_points)
+    """Four features at a time, so that a score is read and written less often. They are still added in order."""
+    classes, in_fours = len(class_points), len(slots) // 4 * 4
     for first in range(0, len(scores), TILE):
         tile = scores[first : first + TILE]
         for row in range(len(tile)):
             for c in range(classes):
                 tile[row, c] = class_points[c]
-        for feature in range(len(slots)):
-            own, table = slots[feature, first:], points[starts[feature] :]
-            if classes == 2:  # the commonest case, and twice as fast without the inner loop
-                for row in range(len(tile)):
-                    slot = np.uint32(own[row])
-                    tile[row, 0] += table[slot, 0]
-                    tile[row, 1] += table[slot, 1]
-            else:
-                for row in range(len(tile)):
-                    slot = np.uint32(own[row])
+        for at in range(0, in_fours, 4):
+            s0, s1, s2, s3 = slots[at, first:], slots[at + 1, first:], slots[at + 2, first:], slots[at + 3, first:]
+            t0, t1 = points[starts[at] :], points[starts[at + 1] :]
+            t2, t3 = points[starts[at + 2] :], points[starts[at + 3] :]
+            for row in range(len(tile)):
+                i, j, k, m = np.uint32(s0[row]), np.uint32(s1[row]), np.uint32(s2[row]), np.uint32(s3[row])
+                if classes == 2:  # the commonest case, and twice as fast without the inner loop
+                    tile[row, 0] = tile[row, 0] + t0[i, 0] + t1[j, 0] + t2[k, 0] + t3[m, 0]
+                    tile[row, 1] = tile[row, 1] + t0[i, 1] + t1[j, 1] + t2[k, 1] + t3[m, 1]
+                else:
                     for c in range(classes):
-                        tile[row, c] += table[slot, c]
+                        tile[row, c] = tile[row, c] + t0[i, c] + t1[j, c] + t2[k, c] + t3[m, c]
+        for at in range(in_fours, len(slots)):
+            own, table = slots[at, first:], points[starts[at] :]
+            for row in range(len(tile)):
+                slot = np.uint32(own[row])
+                for c in range(classes):
+                    tile[row, c] += table[slot, c]
 
 
 @kernel("void(const float64[:, ::1], float64[:, ::1])")
