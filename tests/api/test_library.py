@@ -169,6 +169,15 @@ def test_a_model_works_after_a_fork(form):
     assert process.exitcode == 0
 
 
+@pytest.mark.parametrize(
+    "form", [lambda frame: frame.to_pandas(use_pyarrow_extension_array=True), pl.DataFrame.to_arrow]
+)
+def test_long_arrow_texts_keep_their_names_places_and_gaps(form):
+    frame = pl.concat([customers(6_000, seed) for seed in (0, 1)], rechunk=False)
+    frame = frame.select(pl.col("plan").reverse().alias("1"), pl.all(), pl.col("age").cast(pl.String).alias("0") + "y")
+    assert_same_tables(classic(form(frame)), classic(frame))
+
+
 def test_a_frame_and_a_file_spell_values_for_each_other(tmp_path):
     (tmp_path / "train.csv").write_text("code,y\n1,A\n1,A\nx,B\n?,B\n?,B\n")
     from_file = classic(tmp_path / "train.csv")

@@ -12,7 +12,7 @@ from tablebayes.io.batch import Batch
 from tablebayes.io.options import ReadOptions
 from tablebayes.io.profile import ColumnProfile, profile_column
 from tablebayes.io.schema import Schema
-from tablebayes.io.series import comes_from, to_series
+from tablebayes.io.series import all_to_series, comes_from
 from tablebayes.io.source import Source, numbered_names
 from tablebayes.io.sparse import SPARSE_COLUMN, packed
 
@@ -103,7 +103,7 @@ def _from_array(array: Any) -> MemoryTable:
 def _from_columns(
     columns: Iterable[tuple[object, Any]], categorical: Iterable[str] = (), has_names: bool = True
 ) -> MemoryTable:
-    series = [to_series(str(name), column) for name, column in columns]
+    series = all_to_series([(str(name), column) for name, column in columns])
     if repeated := [name for name, count in Counter(s.name for s in series).items() if count > 1]:
         raise TableBayesError(f"more than one column is named {quoted(repeated)}; rename them")
     heights = {len(column) for column in series}

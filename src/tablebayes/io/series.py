@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tablebayes.base.arrays import MIXER, Codes
 from tablebayes.base.errors import TableBayesError
 from tablebayes.io.distinct import number_hashes
-from tablebayes.io.pool import taken
+from tablebayes.io.pool import pool_works, taken
 
 MANY_ROWS = 10_000
 
@@ -23,6 +23,28 @@ MANY_ROWS = 10_000
 def comes_from(data: object, library: str) -> bool:
     """Say whether `data` is an object of this library, which may not be installed."""
     return any(type_.__module__.partition(".")[0] == library for type_ in type(data).__mro__)
+
+
+def all_to_series(columns: Sequence[tuple[str, Any]]) -> list[pl.Series]:
+    """Convert named columns. Polars converts Arrow's texts on several cores only if they come in one table."""
+    texts = {at: text for at, (_, column) in enumerate(columns) if (text := _long_arrow_text(column)) is not None}
+    if len(texts) > 1 and len(set(map(len, texts.values()))) == 1 and pool_works():
+        table = import_module("pyarrow").table({str(at): text for at, text in texts.items()})
+        converted = dict(zip(texts, pl.DataFrame(table), strict=True))
+        columns = [(name, converted.get(at, column)) for at, (name, column) in enumerate(columns)]
+    return [to_series(name, column) for name, column in columns]
+
+
+def _long_arrow_text(column: Any) -> Any:
+    if _is_backed_by_arrow(column):
+        column = import_module("pyarrow").array(column.array)
+    is_text = comes_from(column, "pyarrow") and str(column.type) in ("string", "large_string")
+    return column if is_text and len(column) > MANY_ROWS else None
+
+
+def _is_backed_by_arrow(column: Any) -> bool:
+    array = getattr(column, "array", None)
+    return comes_from(array, "pandas") and isinstance(array, import_module("pandas").arrays.ArrowExtensionArray)
 
 
 def to_series(name: str, column: Any) -> pl.Series:
@@ -49,7 +71,7 @@ def _from_arrow(name: str, column: Any) -> pl.Series:
 def _from_pandas(name: str, column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
         return _from_numpy(name, column.to_numpy())
-    if isinstance(getattr(column, "array", None), import_module("pandas").arrays.ArrowExtensionArray):
+    if _is_backed_by_arrow(column):
         return _from_arrow(name, import_module("pyarrow").array(column.array))
     if column.dtype.kind == "M":  # with a zone, and this gives UTC
         return _from_numpy(name, column.to_numpy("datetime64[us]"))
